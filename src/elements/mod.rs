@@ -1,0 +1,214 @@
+//! Section 5: the tree of things that an app shows.
+//!
+//! Copies alone. Needs `serde` and `serde_json`.
+
+mod content;
+mod tree;
+
+pub use content::{Block, BlockType};
+pub use tree::{MAX_DEPTH, Rule, TreeError};
+
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+use std::{iter, ops::Not};
+
+/// One thing that the app shows (5.1).
+///
+/// ```
+/// use ambient_context::{Element, Role};
+///
+/// let passage = Element::new("sel-1", Role::Text).selected().text("Is this true?");
+/// let document = Element::new("doc-1", Role::Document).title("draft.md").focused().child(passage);
+/// let root = Element::new("app", Role::Application).child(document);
+/// assert_eq!(root.selected_text().collect::<Vec<_>>(), ["Is this true?"]);
+/// assert_eq!(root.focus_path().count(), 1);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Element {
+    /// Names this thing, and no other, for as long as the provider runs (5.4).
+    pub id: String,
+    /// How the thing is shown.
+    pub role: Role,
+    /// What the thing is, in the app's own word.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
+    pub subrole: Option<String>,
+    /// Its name, for a person.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Its address.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The user selected it.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Not::not")]
+    pub selected: bool,
+    /// The cursor is in it.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Not::not")]
+    pub focused: bool,
+    /// The pointer is over it, which says less than a selection does.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Not::not")]
+    pub hovered: bool,
+    /// Whether it is drawn. `None` stands for the parent's value, which [`Element::walk`] works out.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
+    pub visible: Option<bool>,
+    /// What it contains, for the agent (5.5).
+    #[serde(default, deserialize_with = "content::usable", skip_serializing_if = "Vec::is_empty")]
+    pub content: Vec<Block>,
+    /// Anything else, by name (5.6).
+    #[serde(default, deserialize_with = "object", skip_serializing_if = "Map::is_empty")]
+    pub attributes: Map<String, Value>,
+    /// The elements inside it, in the app's order.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<Element>,
+}
+
+/// How a thing is shown (5.2).
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Application,
+    Window,
+    List,
+    Table,
+    Row,
+    Cell,
+    Text,
+    Heading,
+    Link,
+    Image,
+    Page,
+    Document,
+    /// Also what a role of a later version reads as.
+    #[default]
+    #[serde(other)]
+    Group,
+}
+
+impl Element {
+    /// An element with nothing else said about it.
+    pub fn new(id: impl Into<String>, role: Role) -> Self {
+        Self { id: id.into(), role, ..Self::default() }
+    }
+
+    /// Sets `subrole`.
+    pub fn subrole(self, subrole: impl Into<String>) -> Self {
+        Self { subrole: Some(subrole.into()), ..self }
+    }
+
+    /// Sets `title`.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: Some(title.into()), ..self }
+    }
+
+    /// Sets `url`.
+    pub fn url(self, url: impl Into<String>) -> Self {
+        Self { url: Some(url.into()), ..self }
+    }
+
+    /// Marks it `selected`.
+    pub fn selected(self) -> Self {
+        Self { selected: true, ..self }
+    }
+
+    /// Marks it `focused`. Its ancestors below the root need the mark too.
+    pub fn focused(self) -> Self {
+        Self { focused: true, ..self }
+    }
+
+    /// Marks it `hovered`.
+    pub fn hovered(self) -> Self {
+        Self { hovered: true, ..self }
+    }
+
+    /// Says whether it is drawn.
+    pub fn visible(self, visible: bool) -> Self {
+        Self { visible: Some(visible), ..self }
+    }
+
+    /// Adds a block of content.
+    pub fn block(mut self, block: Block) -> Self {
+        self.content.push(block);
+        self
+    }
+
+    /// Adds a text block.
+    pub fn text(self, text: impl Into<String>) -> Self {
+        self.block(Block::text(text))
+    }
+
+    /// Sets an attribute.
+    pub fn attribute(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.attributes.insert(name.into(), value.into());
+        self
+    }
+
+    /// Adds a child.
+    pub fn child(self, child: Element) -> Self {
+        self.children([child])
+    }
+
+    /// Adds several children.
+    pub fn children(mut self, children: impl IntoIterator<Item = Element>) -> Self {
+        self.children.extend(children);
+        self
+    }
+
+    /// This element and all inside it, each before its children.
+    pub fn walk(&self) -> impl Iterator<Item = Visit<'_>> {
+        let mut stack = vec![(std::slice::from_ref(self).iter(), true)];
+        iter::from_fn(move || {
+            loop {
+                let (siblings, inherited) = stack.last_mut()?;
+                if let Some(element) = siblings.next() {
+                    let visible = element.visible.unwrap_or(*inherited);
+                    stack.push((element.children.iter(), visible));
+                    return Some(Visit { element, depth: stack.len() - 2, visible });
+                }
+                stack.pop();
+            }
+        })
+    }
+
+    /// The focused elements below this one, down to the user's position (5.3).
+    pub fn focus_path(&self) -> impl Iterator<Item = &Element> {
+        iter::successors(Some(self), |parent| parent.children.iter().find(|e| e.focused)).skip(1)
+    }
+
+    /// The selected elements, in order.
+    pub fn selection(&self) -> impl Iterator<Item = &Element> {
+        self.walk().map(|visit| visit.element).filter(|element| element.selected)
+    }
+
+    /// The text blocks of the selected elements, in order.
+    pub fn selected_text(&self) -> impl Iterator<Item = &str> {
+        self.selection().flat_map(|element| &element.content).filter_map(|block| block.text.as_deref())
+    }
+}
+
+/// One stop of [`Element::walk`].
+#[derive(Clone, Copy, Debug)]
+pub struct Visit<'a> {
+    /// The element reached.
+    pub element: &'a Element,
+    /// How many ancestors it has on this walk.
+    pub depth: usize,
+    /// Whether it is drawn, by its own word or its nearest ancestor's.
+    pub visible: bool,
+}
+
+/// Whether `id` has the form of an id, and so can stand in an address (R5.1).
+pub fn is_id(id: &str) -> bool {
+    (1..=128).contains(&id.len()) && id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_')
+}
+
+/// Reads an optional field of the wrong type as absent (R5.12).
+pub(crate) fn or_absent<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(from: D) -> Result<T, D::Error> {
+    Ok(T::deserialize(Value::deserialize(from)?).unwrap_or_default())
+}
+
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<T>, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or_default())
+}
+
+fn object<'de, D: Deserializer<'de>>(from: D) -> Result<Map<String, Value>, D::Error> {
+    Ok(if let Value::Object(map) = Value::deserialize(from)? { map } else { Map::new() })
+}

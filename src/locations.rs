@@ -1,0 +1,113 @@
+//! Section 6: where an element is on screen.
+//!
+//! Copies with `elements`.
+
+use super::elements::or_absent;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Where an element is, at one moment.
+///
+/// ```
+/// use ambient_context::locations::{Edge, Location, Rect};
+///
+/// let line = Rect { x: 425.0, y: 233.0, w: 480.0, h: 20.0 };
+/// let location = Location { edge: Some(Edge::Right), ..Location::visible("sel-23", [line]) };
+/// assert_eq!(location.rects, [line]);
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// The element that was asked about.
+    pub id: String,
+    /// Whether it is drawn.
+    pub state: State,
+    /// What covers it: one for each line of a selection that wraps.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Vec::is_empty")]
+    pub rects: Vec<Rect>,
+    /// The system's number for its window.
+    #[serde(default, deserialize_with = "window", skip_serializing_if = "Option::is_none")]
+    pub window: Option<i64>,
+    /// What the app would rather not have covered.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
+    pub avoid: Option<Rect>,
+    /// Where the app would rather have things attached.
+    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
+    pub edge: Option<Edge>,
+}
+
+/// Whether a located element is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// Some of it is.
+    Visible,
+    /// It exists, out of sight.
+    Offscreen,
+    /// It exists no longer.
+    Gone,
+}
+
+/// A rectangle in the platform's global display coordinates (8.1).
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rect {
+    #[serde(serialize_with = "number")]
+    pub x: f64,
+    #[serde(serialize_with = "number")]
+    pub y: f64,
+    #[serde(serialize_with = "number")]
+    pub w: f64,
+    #[serde(serialize_with = "number")]
+    pub h: f64,
+}
+
+/// A side of an element.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Edge {
+    Left,
+    Right,
+    Top,
+    Bottom,
+}
+
+impl Location {
+    /// The element is drawn within `rects`.
+    pub fn visible(id: &str, rects: impl Into<Vec<Rect>>) -> Self {
+        Self { state: State::Visible, rects: rects.into(), ..Self::gone(id) }
+    }
+
+    /// The element exists, out of sight.
+    pub fn offscreen(id: &str) -> Self {
+        Self { state: State::Offscreen, ..Self::gone(id) }
+    }
+
+    /// The element exists no longer.
+    pub fn gone(id: &str) -> Self {
+        Self { id: id.into(), state: State::Gone, rects: Vec::new(), window: None, avoid: None, edge: None }
+    }
+
+    /// Checks this as the answer about `id`, and names the rule that it breaks. Both sides do.
+    pub fn check(&self, id: &str) -> Result<(), &'static str> {
+        let real = |r: &Rect| [r.x, r.y, r.w, r.h].iter().all(|n| n.is_finite()) && r.w >= 0.0 && r.h >= 0.0;
+        if self.id != id || !super::elements::is_id(id) {
+            Err("a location names the element that was asked about (R6.1)")
+        } else if self.state == State::Visible && self.rects.is_empty() {
+            Err("a visible location has at least one rectangle (R6.2)")
+        } else if !self.rects.iter().chain(&self.avoid).all(real) {
+            Err("a rectangle is four finite numbers, and its size is not negative (R6.3)")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Writes 425 for 425.0, which a receiver that expects whole points can read too.
+fn number<S: Serializer>(n: &f64, to: S) -> Result<S::Ok, S::Error> {
+    if *n as i32 as f64 == *n { to.serialize_i32(*n as i32) } else { to.serialize_f64(*n) }
+}
+
+fn window<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+    let number: Option<serde_json::Number> = or_absent(from)?;
+    Ok(number.and_then(|n| n.as_i64().or(n.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i64))))
+}
