@@ -1,0 +1,161 @@
+//! The door: a thread for each TCP connection, which checks each request and relays it to tiny_http.
+
+use super::super::responder::{HEADERS, Responder, values};
+use super::super::{MAX_BODY, response::Response};
+use super::connections::{Connections, Standing};
+use super::message::{Timed, read_body, read_head, split_head};
+use super::{PATH, PATIENCE, lanes::Lanes, pool};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// How long a connection that has shown the token may rest between requests.
+const IDLE: Duration = Duration::from_secs(60);
+/// How long each of the two steps of stopping may take.
+const STOP: Duration = Duration::from_millis(350);
+
+/// A running server. Dropping it closes the port and every connection.
+pub(crate) struct Door(Arc<Guard>);
+
+struct Guard {
+    listener: TcpListener,
+    responder: Arc<Responder>,
+    connections: Connections,
+    lanes: Lanes,
+}
+
+impl Door {
+    pub fn open(listener: TcpListener, responder: Arc<Responder>) -> io::Result<Self> {
+        let lanes = Lanes::start(responder.clone())?;
+        let door = Self(Arc::new(Guard { listener, responder, connections: Connections::default(), lanes }));
+        let guard = door.0.clone();
+        pool::start(256 << 10, move || {
+            let (stream, guard) = (guard.accept()?, guard.clone());
+            Some(move || guard.attend(stream))
+        })?;
+        Ok(door)
+    }
+}
+
+impl Drop for Door {
+    fn drop(&mut self) {
+        self.0.connections.close(STOP);
+        self.0.lanes.stop();
+        // Only a connection wakes a thread in `accept` on every platform.
+        let (deadline, Ok(address)) = (Instant::now() + STOP, self.0.listener.local_addr()) else { return };
+        while Arc::strong_count(&self.0) > 1 && Instant::now() < deadline {
+            (0..pool::SPARE).for_each(|_| _ = TcpStream::connect_timeout(&address, Duration::from_millis(10)));
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+impl Guard {
+    fn accept(&self) -> Option<Arc<TcpStream>> {
+        while !self.connections.closed() {
+            match self.listener.accept() {
+                Ok((stream, _)) => return Some(Arc::new(stream)).filter(|stream| self.connections.enter(stream)),
+                // The app is out of descriptors, most likely, and may soon have some again.
+                Err(_) => std::thread::sleep(Duration::from_millis(20)),
+            }
+        }
+        None
+    }
+
+    fn attend(&self, stream: Arc<TcpStream>) {
+        let _ = stream.set_nodelay(true).and(stream.set_write_timeout(Some(PATIENCE)));
+        let mut from = BufReader::new(Timed { stream: &stream, deadline: Instant::now() + PATIENCE });
+        let mut trusted = false;
+        while from.fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
+            if trusted {
+                from.get_mut().deadline = Instant::now() + PATIENCE;
+            }
+            let outcome = self.pass(&stream, &mut from, &mut trusted);
+            self.connections.mark(&stream, if trusted { Standing::Idle } else { Standing::Stranger });
+            match outcome {
+                Ok(true) => from.get_mut().deadline = Instant::now() + IDLE,
+                Ok(false) => break,
+                Err(status) => {
+                    let _ = Response::empty(status).write_http(&*stream).and(stream.shutdown(Shutdown::Write));
+                    // Closing on unread bytes resets the connection, and the refusal could be lost.
+                    from.get_mut().deadline = Instant::now() + Duration::from_secs(1);
+                    let _ = io::copy(&mut from.take(if trusted { u64::MAX } else { MAX_BODY as u64 }), &mut io::sink());
+                    break;
+                }
+            }
+        }
+        if self.connections.leave(stream) {
+            self.lanes.shrink();
+        }
+    }
+
+    /// One request and its response. Returns whether the connection goes on, or a status to end it with.
+    fn pass(&self, stream: &Arc<TcpStream>, from: &mut impl BufRead, trusted: &mut bool) -> Result<bool, u16> {
+        let head = read_head(from)?;
+        let (line, headers) = split_head(&head)?;
+        self.responder.admit(&headers)?;
+        *trusted = true;
+        self.connections.mark(stream, Standing::Idle);
+        let (method, version) = match line.split(' ').collect::<Vec<_>>()[..] {
+            [method, PATH, version @ ("HTTP/1.0" | "HTTP/1.1")] => (method, version),
+            [_, PATH, _] => return Err(505),
+            [_, _, _] => return Err(404),
+            _ => return Err(400),
+        };
+        Responder::accept(method, &headers)?;
+        let says = |name, word: &str| values(&headers, name).any(|value| value.to_ascii_lowercase().contains(word));
+        if says("Expect", "100-continue") {
+            (&**stream).write_all(b"HTTP/1.1 100 Continue\r\n\r\n").or(Err(400u16))?;
+        }
+        let body = read_body(from, &headers)?;
+        // A stream has no length, so its end shows as tiny_http closing the lane.
+        let watch = says("Mcp-Method", "subscriptions/listen");
+        let last = watch || says("Connection", "close") || version == "HTTP/1.0";
+
+        self.connections.mark(stream, Standing::Busy);
+        let lane = self.lanes.take().or(Err(503u16))?;
+        let relayed = relay(&forwarded(&headers, &body, watch), &lane, stream, last);
+        self.lanes.give_back(lane, relayed == Ok(true) && !watch);
+        Ok(relayed? && !last)
+    }
+}
+
+/// The request as tiny_http gets it: in one plain shape, with only the headers that the responder reads.
+fn forwarded(headers: &[(&str, &str)], body: &[u8], close: bool) -> Vec<u8> {
+    let mut head = format!("POST {PATH} HTTP/1.1\r\nContent-Length:{}\r\n", body.len());
+    for name in HEADERS {
+        for value in values(headers, name) {
+            head.extend([name, ":", &value.replace(|c| !matches!(c, ' '..='~'), "?"), "\r\n"]);
+        }
+    }
+    head += if close { "Connection:close\r\n\r\n" } else { "\r\n" };
+    [head.as_bytes(), body].concat()
+}
+
+/// Sends `request` down the lane and its response to the client. Returns whether all of it went.
+fn relay(request: &[u8], mut lane: &UnixStream, client: &TcpStream, last: bool) -> Result<bool, u16> {
+    lane.write_all(request).or(Err(503u16))?;
+    let mut from = BufReader::with_capacity(128 << 10, lane);
+    let head = read_head(&mut from).or(Err(503u16))?;
+    let length = values(&split_head(&head)?.1, "Content-Length").next().and_then(|length| length.parse().ok());
+    let mut body = from.take(length.unwrap_or(u64::MAX));
+    let mut to = BufWriter::new(client);
+    let mut copy = || {
+        write!(to, "{}\r\n{}\r\n", head.trim_end(), if last { "Connection: close\r\n" } else { "" })?;
+        loop {
+            let piece = match body.fill_buf() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                piece => piece?,
+            };
+            let length = piece.len();
+            to.write_all(piece).and_then(|()| to.flush())?;
+            if length == 0 {
+                return io::Result::Ok(body.limit() == 0);
+            }
+            body.consume(length);
+        }
+    };
+    Ok(copy().unwrap_or(false))
+}

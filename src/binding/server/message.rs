@@ -1,0 +1,79 @@
+//! Where an HTTP message begins and ends, found within limits of size and time.
+
+use super::super::MAX_BODY;
+use super::super::responder::{Header, values};
+use std::io::{self, BufRead, ErrorKind, Read};
+use std::{net::TcpStream, time::Instant};
+
+const MAX_HEAD: usize = 16 << 10;
+
+/// A connection whose reads fail after a deadline, however slowly the bytes drip.
+pub struct Timed<'a> {
+    pub stream: &'a TcpStream,
+    pub deadline: Instant,
+}
+
+impl Read for Timed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
+        // macOS refuses this once the peer has closed, and the read then returns at once.
+        let _ = self.stream.set_read_timeout(Some(left.max(std::time::Duration::from_millis(1))));
+        self.stream.read(buffer)
+    }
+}
+
+/// Reads through the next empty line. Here and below, an error is the HTTP status to refuse with.
+pub fn read_head(from: &mut impl BufRead) -> Result<String, u16> {
+    let mut head = Vec::with_capacity(512);
+    while !head.ends_with(b"\n\r\n") && !head.ends_with(b"\n\n") {
+        let room = (MAX_HEAD - head.len()) as u64;
+        if from.take(room).read_until(b'\n', &mut head).or(Err(408u16))? == 0 {
+            return Err(if room == 0 { 431 } else { 400 });
+        }
+    }
+    Ok(String::from_utf8_lossy(&head).into())
+}
+
+/// A head's first line and its headers.
+pub fn split_head(head: &str) -> Result<(&str, Vec<Header<'_>>), u16> {
+    let mut lines = head.lines().filter(|line| !line.is_empty());
+    let first = lines.next().unwrap_or_default();
+    let headers = lines.map(|line| {
+        let (name, value) = line.split_once(':').filter(|(name, _)| name.bytes().all(|b| b.is_ascii_graphic()))?;
+        Some((name, value.trim_ascii()))
+    });
+    Ok((first, headers.collect::<Option<_>>().ok_or(400u16)?))
+}
+
+/// Reads a request's whole body, by its length or by its chunks.
+pub fn read_body(from: &mut impl BufRead, headers: &[Header]) -> Result<Vec<u8>, u16> {
+    let mut body = Vec::new();
+    let mut read = |from: &mut dyn Read, length: Option<usize>| match length.ok_or(400u16)? {
+        length if length > MAX_BODY - body.len() => Err(413),
+        length => {
+            let start = body.len();
+            body.resize(start + length, 0);
+            from.read_exact(&mut body[start..]).map(|()| length).or(Err(400u16))
+        }
+    };
+    let all = |name| values(headers, name).collect::<Vec<_>>();
+    match (&all("Content-Length")[..], &all("Transfer-Encoding")[..]) {
+        ([], []) => {}
+        ([length], []) => _ = read(from, length.parse().ok())?,
+        ([], [coding]) if coding.eq_ignore_ascii_case("chunked") => loop {
+            let size = read_line(from)?.split(';').next().and_then(|size| usize::from_str_radix(size.trim(), 16).ok());
+            let last = read(from, size)? == 0;
+            if !read_line(from)?.is_empty() {
+                return Err(400);
+            } else if last {
+                break;
+            }
+        },
+        _ => return Err(400),
+    }
+    Ok(body)
+}
+
+fn read_line(from: &mut impl BufRead) -> Result<String, u16> {
+    super::super::lines(from, 256).next().and_then(Result::ok).ok_or(400)
+}
