@@ -10,6 +10,9 @@
 compile_error!("ambient-context builds only for macOS and Linux: no other platform has a profile (SPEC.md, 8.1)");
 
 pub mod binding;
+#[cfg(feature = "host")]
+pub mod bridge;
+pub mod consent;
 pub mod discovery;
 pub mod elements;
 pub mod locations;

@@ -171,9 +171,9 @@ impl Remote {
         Ok((location, meta))
     }
 
-    /// Step 3, and then a request of an extension's.
-    pub(crate) fn call(&self, method: &str, params: Value) -> Result<Value, NoContext> {
-        Ok(self.target()?.call(method, params, self.host.timeout)?)
+    /// Step 3, and then a request of an extension's, within `limit` and the host's own.
+    pub(crate) fn call(&self, method: &str, params: Value, limit: Duration) -> Result<Value, NoContext> {
+        Ok(self.target()?.call(method, params, self.host.timeout.min(limit))?)
     }
 
     /// The only way to the token, so step 3 comes before every connection.

@@ -1,0 +1,47 @@
+//! A.6: the advisory lock that tells an instance when another has its project open.
+
+use std::fs::{File, TryLockError};
+use std::{io, path::Path};
+
+/// A claim on a project. The kernel holds it, so it sees through symlinks, writes nothing and dies
+/// with its holder.
+///
+/// ```
+/// use ambient_context::consent::ProjectLock;
+///
+/// let first = ProjectLock::take(env!("CARGO_MANIFEST_DIR"))?;
+/// let second = ProjectLock::take(env!("CARGO_MANIFEST_DIR"))?;
+/// assert!(second.contested()); // warn the user, who may go on
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct ProjectLock {
+    file: File,
+    contested: bool,
+}
+
+impl ProjectLock {
+    /// Claims a project's folder, or a file that is not replaced when it is saved. It never waits.
+    pub fn take(project: impl AsRef<Path>) -> io::Result<Self> {
+        let taken = |attempt| match attempt {
+            Err(TryLockError::Error(error)) => Err(error),
+            attempt => Ok(attempt.is_ok()),
+        };
+        let file = File::open(project)?;
+        // Every opener ends with a shared lock, so a third is warned even after the first has left.
+        let (alone, shared) = (taken(file.try_lock())?, taken(file.try_lock_shared())?);
+        Ok(Self { file, contested: !(alone && shared) })
+    }
+
+    /// Whether someone else had the project open when this claim was made.
+    pub fn contested(&self) -> bool {
+        self.contested
+    }
+}
+
+impl Drop for ProjectLock {
+    /// Closing is not enough while a child that is being started holds a copy of the descriptor.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}
