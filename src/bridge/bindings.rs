@@ -1,0 +1,121 @@
+//! B.3: bindings. Each is a handle for one request, so an old conversation cannot follow a new grant.
+
+use crate::consent::{Access, Grant, Reason, Refusal};
+use crate::{binding::mint, rules::Remote};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{thread, time::Duration};
+
+const MAX_BINDINGS: usize = 256;
+
+pub(super) enum Binding {
+    /// An app that asks its user.
+    Asked(Access),
+    /// An app that cannot, and that the user named with `--allow`.
+    Allowed(Remote),
+    Saved,
+}
+
+impl Binding {
+    /// The providers that it leads to, or may yet.
+    pub fn remotes(&self) -> Vec<Remote> {
+        match self {
+            Self::Asked(access) => access.remotes(),
+            Self::Allowed(remote) => vec![remote.clone()],
+            Self::Saved => Vec::new(),
+        }
+    }
+
+    /// Finds out whether it would work now. An approved one gives its grant.
+    pub fn check(&self) -> Result<Option<Grant>, Refusal> {
+        match self {
+            Self::Asked(access) => access.wait(Duration::ZERO).and_then(|grant| grant.check().map(|()| Some(grant))),
+            Self::Allowed(remote) => remote.descriptor().check_endpoint().map(|_| None).or(Err(Reason::AppGone.into())),
+            Self::Saved => Ok(None),
+        }
+    }
+
+    pub fn release(&self) {
+        if let Self::Asked(access) = self {
+            access.release();
+        }
+    }
+}
+
+type Entry = (String, Arc<Binding>);
+
+#[derive(Default)]
+pub(super) struct Bindings {
+    table: Mutex<Table>,
+    /// Held while a binding is looked for and made, so that two calls at once raise one prompt.
+    making: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Table {
+    /// The oldest first. Ended ones stay, so that their conversations learn why.
+    entries: Vec<Entry>,
+    closed: bool,
+}
+
+impl Bindings {
+    fn lock(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn all(&self) -> Vec<Entry> {
+        self.lock().entries.clone()
+    }
+
+    pub fn get(&self, handle: &str) -> Result<Arc<Binding>, Refusal> {
+        let found = self.lock().entries.iter().find(|(known, _)| known == handle).map(|(_, binding)| binding.clone());
+        found.ok_or_else(|| Reason::AccessRequired.because("this session has no such binding"))
+    }
+
+    /// A binding that leads only to `candidates` and still stands or waits, or else a new one (RB.9).
+    pub fn to(&self, candidates: &[Remote], make: impl FnOnce() -> Result<Binding, Refusal>) -> Result<Entry, Refusal> {
+        let _making = self.making.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_candidate =
+            |remote: &Remote| candidates.iter().any(|c| c.descriptor().instance == remote.descriptor().instance);
+        let stands = |binding: &Binding| binding.check().err().is_none_or(|why| why.reason == Reason::AccessPending);
+        if let Some(entry) = self.all().into_iter().rfind(|(_, b)| b.remotes().iter().all(is_candidate) && stands(b)) {
+            return Ok(entry);
+        }
+        let entry =
+            (format!("b-{}", mint::<8>().map_err(|error| Reason::NoContext.because(error))?), Arc::new(make()?));
+        let mut table = self.lock();
+        if table.closed {
+            return Err(Reason::AccessRevoked.into());
+        }
+        let oldest = (table.entries.len() == MAX_BINDINGS).then(|| table.entries.remove(0));
+        table.entries.push(entry.clone());
+        drop((table, oldest));
+        Ok(entry)
+    }
+
+    /// RB.10: once `handle` has `grant`, the earlier bindings to other instances of that app end.
+    pub fn supersede(&self, handle: &str, grant: &Grant) {
+        let new = grant.remote().descriptor();
+        let is_rival = |remote: &Remote| {
+            let old = remote.descriptor();
+            old.answers_for().id == new.answers_for().id && old.instance != new.instance
+        };
+        let earlier = self.all().into_iter().take_while(|(known, _)| known != handle).map(|(_, binding)| binding);
+        earlier.filter(|binding| binding.remotes().iter().all(is_rival)).for_each(|binding| binding.release());
+    }
+
+    pub fn release(&self, handle: &str) -> Result<(), Refusal> {
+        self.get(handle)?.release();
+        self.lock().entries.retain(|(known, _)| known != handle);
+        Ok(())
+    }
+
+    /// Releases all at once, so that a frozen app costs one time limit and not one for each binding.
+    pub fn close(&self) {
+        self.lock().closed = true;
+        thread::scope(|scope| {
+            for (_, binding) in self.all() {
+                let _ = thread::Builder::new().spawn_scoped(scope, move || binding.release());
+            }
+        });
+    }
+}
