@@ -1,7 +1,7 @@
 //! The rules of section 5 that types cannot keep, checked once before a tree may be sent.
 
 use super::{Block, Element, Role, is_id};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::{collections::HashSet, fmt};
 
 /// How many levels a tree may have, the root's included.
@@ -59,8 +59,9 @@ impl<'a> Check<'a> {
             true => Ok(()),
             false => Err(TreeError { element: e.id.chars().take(128).collect(), rule }),
         };
-        let room = MAX_JSON_DEPTH.saturating_sub(2 * depth + 2);
-        let mut values = e.attributes.values().chain(e.content.iter().flat_map(|block| block.fields.values()));
+        let fit = |fields: &Map<String, Value>, below| {
+            fields.values().all(|value| nests_within(value, MAX_JSON_DEPTH - 2 * depth - below))
+        };
         require(is_id(&e.id), Rule::IdForm)?;
         require(self.ids.insert(&e.id), Rule::UniqueId)?;
         require((e.role == Role::Application) == root, Rule::Root)?;
@@ -69,7 +70,10 @@ impl<'a> Check<'a> {
         require(!(e.hovered && self.hovered), Rule::OneHovered)?;
         require(e.content.iter().all(Block::is_complete), Rule::Content)?;
         require(e.attributes.iter().all(|(name, value)| may_hold(name, value, root)), Rule::ReservedAttribute)?;
-        require(depth <= MAX_DEPTH && values.all(|value| nests_within(value, room)), Rule::Depth)?;
+        require(
+            depth <= MAX_DEPTH && fit(&e.attributes, 1) && e.content.iter().all(|block| fit(&block.fields, 2)),
+            Rule::Depth,
+        )?;
 
         self.hovered |= e.hovered;
         e.visible.take_if(|visible| *visible == inherited);

@@ -1,0 +1,1 @@
+//! s07_binding/watch

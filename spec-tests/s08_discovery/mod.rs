@@ -1,0 +1,1 @@
+//! s08_discovery

@@ -1,0 +1,4 @@
+//! Section 9: the rules.
+
+mod host;
+mod provider;

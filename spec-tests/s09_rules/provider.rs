@@ -1,0 +1,1 @@
+//! s09_rules/provider
