@@ -16,6 +16,8 @@ struct Command {
     run: fn(&Args) -> Result<(), Stop>,
 }
 
+const VERSION: &str = concat!("ambient-context ", env!("CARGO_PKG_VERSION"));
+
 const TIMEOUT: Flag = ("--timeout", "MS", "give up on the app after MS milliseconds (default 300)");
 const ASK: Flag = ("--ask", "", "request consent, if the app shares only with approved sessions");
 const SENSITIVE: Flag = ("--allow-sensitive", "APP", "pass on what the app with this id marks sensitive (repeatable)");
@@ -129,11 +131,9 @@ impl Args {
 pub fn run(mut words: impl Iterator<Item = OsString>) -> Result<(), Stop> {
     let first = words.next().ok_or_else(|| Stop::Usage(format!("name a subcommand\n\n{}", overview())))?;
     let command = match first.to_str().unwrap_or_default() {
-        "--help" | "-h" | "help" => {
-            return print(&words.next().and_then(|word| find(&word)).map_or_else(overview, help));
-        }
-        "--version" | "-V" => return print(concat!("ambient-context ", env!("CARGO_PKG_VERSION"))),
-        _ => find(&first).ok_or_else(|| Stop::Usage(format!("unknown subcommand {first:?}; try --help")))?,
+        "--help" | "-h" | "help" => return print(&words.next().map_or(Ok(overview()), |word| find(&word).map(help))?),
+        "--version" | "-V" => return print(VERSION),
+        _ => find(&first)?,
     };
     let usage = |problem: String| Stop::Usage(format!("{problem}; try ambient-context {} --help", command.name));
     let (mut args, mut flags_ended) = (Args::default(), false);
@@ -149,6 +149,8 @@ pub fn run(mut words: impl Iterator<Item = OsString>) -> Result<(), Stop> {
             flags_ended = true;
         } else if word == "--help" || word == "-h" {
             return print(&help(command));
+        } else if word == "--version" || word == "-V" {
+            return print(VERSION);
         } else if name == "--project" && command.name == "mcp" {
             return Err(mcp::retired("--project"));
         } else {
@@ -168,8 +170,9 @@ pub fn run(mut words: impl Iterator<Item = OsString>) -> Result<(), Stop> {
     (command.run)(&args)
 }
 
-fn find(name: &OsStr) -> Option<&'static Command> {
-    COMMANDS.iter().find(|command| name == command.name)
+fn find(name: &OsStr) -> Result<&'static Command, Stop> {
+    let command = COMMANDS.iter().find(|command| name == command.name);
+    command.ok_or_else(|| Stop::Usage(format!("unknown subcommand {name:?}; try --help")))
 }
 
 fn overview() -> String {
