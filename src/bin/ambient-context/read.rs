@@ -4,7 +4,7 @@ use crate::{Stop, args::Args, ending, outline, print, warn};
 use ambient_context::consent::{Access, Reason, Refusal};
 use ambient_context::discovery::{Ignored, front_app};
 use ambient_context::{Host, NoContext, Reading, rules::Remote};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 const WAYS_ON: &str = "Typed in a terminal, the app in front is the terminal. Use --delay 3 and switch to the app, or name \
@@ -16,7 +16,7 @@ pub fn read(args: &Args) -> Result<(), Stop> {
 }
 
 pub fn watch(args: &Args) -> Result<(), Stop> {
-    let (reading, _held) = first_reading(args)?;
+    let (reading, held) = first_reading(args)?;
     let watch = reading.watch();
     show(&reading, args)?;
     for reading in watch.map_err(|why| Stop::NoContext(format!("cannot watch this app: {why}")))? {
@@ -26,6 +26,7 @@ pub fn watch(args: &Args) -> Result<(), Stop> {
             Ok(()) => {}
         }
     }
+    drop(held);
     warn("the app has ended the watch");
     Ok(())
 }
@@ -52,11 +53,19 @@ fn host(args: &Args) -> Result<Host, Stop> {
 }
 
 /// Keeps a grant until it is dropped.
-struct Held(Arc<OnceLock<Access>>);
+#[derive(Default)]
+struct Held(Arc<Mutex<Option<Arc<Access>>>>);
+
+impl Held {
+    /// A signal keeps this until the exit, so that the main thread cannot exit first, half way through the release.
+    fn lock(&self) -> MutexGuard<'_, Option<Arc<Access>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 impl Drop for Held {
     fn drop(&mut self) {
-        self.0.get().inspect(|access| access.release());
+        self.lock().iter().for_each(|access| access.release());
     }
 }
 
@@ -93,16 +102,20 @@ fn ask(mut remotes: Vec<Remote>, args: &Args) -> Result<Option<(Remote, Held)>, 
     if !args.has("--ask") || remotes.is_empty() {
         return Ok(None);
     }
-    let held = Held(Arc::default());
+    let held = Held::default();
     let interrupted = Held(held.0.clone());
-    ending::on_signal(|signal| {
-        drop(interrupted);
+    ending::on_signal(move |signal| {
+        let access = interrupted.lock();
+        access.iter().for_each(|access| access.release());
         std::process::exit(128 + signal)
     })?;
     let refused = |why: Refusal| Stop::NoContext(format!("no context: {why} ({})", serde_json::json!(why.reason)));
-    let access = Access::request(remotes, &Access::new_session()?, "the ambient-context command").map_err(refused)?;
+    let access = {
+        let (mut kept, session) = (held.lock(), Access::new_session()?);
+        kept.insert(Access::request(remotes, &session, "the ambient-context command").map_err(refused)?.into()).clone()
+    };
     warn("waiting for you to approve the request in the app");
-    let grant = held.0.get_or_init(|| access).wait(Duration::from_secs(3600)).map_err(refused)?;
+    let grant = access.wait(Duration::from_secs(3600)).map_err(refused)?;
     Ok(Some((grant.remote().clone(), held)))
 }
 
