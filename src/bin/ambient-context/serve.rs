@@ -1,6 +1,6 @@
 //! `serve`: a provider whose state comes in as lines.
 
-use crate::update::Update;
+use crate::update::{Update, is_word};
 use crate::{Stop, args::Args, ending, print, warn};
 use ambient_context::operations::MAX_ANSWER;
 use ambient_context::{Answer, Location, Provider, Source, SourceError, binding::lines, discovery::Process};
@@ -28,7 +28,6 @@ struct State {
 }
 
 pub fn serve(args: &Args) -> Result<(), Stop> {
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     let via = args.value("--via", "one lowercase word", |word| is_word(word).then(|| word.to_owned()))?;
     let parent = Process::of(std::os::unix::process::parent_id())?;
 

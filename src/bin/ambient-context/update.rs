@@ -37,14 +37,19 @@ impl Update {
     pub fn parse(line: String, via: Option<&str>) -> Result<Self, SourceError> {
         let line: Value =
             from_json(line).map_err(|why| format!("not JSON: {}", why.to_string().replace("line 1 ", "")))?;
-        let Line { root, display, sensitive, locations, .. } = Line::deserialize(line)?;
+        let Line { root, display, sensitive, locations, .. } = Line::deserialize(line).map_err(unquoted)?;
         let mut root: Element = exactly(&root).map_err(|why| format!("in root, {why}"))?;
         if via.is_some() || !root.attributes.contains_key("via") {
             root = root.attribute("via", via.unwrap_or("stdin"));
         }
+        if !root.attributes["via"].as_str().is_some_and(is_word) {
+            return Err("the attribute via is one lowercase word (R9.4)".into());
+        }
         let mut answer = Answer::new(root)?;
-        if let Some(Display { title: Some(title), detail }) = display {
-            answer = answer.display(&title, detail.as_deref());
+        match display {
+            Some(Display { title: Some(title), detail }) => answer = answer.display(&title, detail.as_deref()),
+            Some(Display { detail: Some(_), .. }) => return Err("a display with a detail needs a title".into()),
+            _ => {}
         }
         if sensitive == Some(true) {
             answer = answer.sensitive();
@@ -58,9 +63,23 @@ impl Update {
     }
 }
 
+/// Whether `via` may be this (R9.4).
+pub fn is_word(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+/// R9.5: serde quotes a string that stands in the wrong place, and it may be the user's selection.
+fn unquoted(error: serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.split_once(" \"").zip(message.rsplit_once('"')) {
+        Some(((before, _), (_, after))) => format!("{before}{after}"),
+        None => message,
+    }
+}
+
 /// Reads a value as a receiver would, and refuses it if that has dropped or changed anything.
 fn exactly<T: DeserializeOwned + Serialize>(given: &Value) -> Result<T, SourceError> {
-    let read = T::deserialize(given)?;
+    let read = T::deserialize(given).map_err(unquoted)?;
     match lost(given, &serde_json::to_value(&read)?, ("", "")) {
         None => Ok(read),
         Some((id, field)) => {
