@@ -1,0 +1,187 @@
+//! C.2: `read`, `watch` and `locate`, and the examples that do the same.
+
+use super::*;
+use std::time::{Duration, Instant};
+
+#[test]
+fn rc_6_read_prints_an_outline() {
+    let expected = format!(
+        r#"Notes (app {}, pid {}, instance 5f0c1e9a7b3d2c48)
+tides.md — line 12
+
+Application "Notes" #app
+  Window #win-1 [focused]
+    Document (markdown) "tides.md" #doc-1 [focused]
+      Text #sel-4 [selected]
+    Document "sources.md" #doc-2 [not visible]
+
+Focus: win-1 > tides.md
+Selected #sel-4:
+  The Moon causes two tides a day.
+"#,
+        our_id(),
+        std::process::id()
+    );
+    assert_eq!(done(of_us(&mock_with(|_| {}).folder, "read")), expected);
+}
+
+#[test]
+fn rc_6_the_outline_shows_all_that_is_selected_once_or_says_that_nothing_is() {
+    let outline =
+        |children| done(of_us(&mock_with(|answer| answer["root"] = state(children)["root"].take()).folder, "read"));
+    assert!(outline(json!([])).ends_with("Application #app\n\nNothing is selected.\n"));
+
+    let cell = |id, selected| json!({ "id": id, "role": "Cell", "selected": selected, "content": [{ "type": "text", "text": id }] });
+    let row = json!({ "id": "row", "role": "Row", "selected": true, "children": [cell("a", false), cell("b", true)] });
+    let expected = "Selected #chart-2 \"High water\":\n  Heights at the harbour, by day\n  [Image image/png]\n  \
+        [Audio audio/wav]\n  [ResourceLink file:///notes/heights.csv]\n  [Resource]\nSelected #row:\n  a\nSelected #b:\n  b\n";
+    assert_says(outline(json!([example("element"), row])), &["#chart-2 [selected] [hovered]\n", expected]);
+}
+
+#[test]
+fn rc_6_with_json_it_prints_the_answer_itself_on_one_line() {
+    let mut answer = example("answer");
+    answer["from-a-later-version"] = json!([1]);
+    let mock = Mock::answering(format!("\u{feff}{answer:#}").replace('\n', "\r\n"));
+    assert_eq!(parsed(done(of_us(&mock.folder, "read --json"))), answer);
+}
+
+#[test]
+fn rc_6_half_an_emoji_is_printed_as_a_replacement_character() {
+    let mock = Mock::answering(example("answer").to_string().replace("a day.", r"a day \ud83d"));
+    assert_says(done(of_us(&mock.folder, "read")), &["two tides a day \u{fffd}\n"]);
+}
+
+#[test]
+fn rc_6_delay_waits_before_the_read() {
+    let (app, started) = (App::start(), Instant::now());
+    assert_says(done(of_us(&app.folder, "read --delay 0.5")), &["two tides"]);
+    assert!(started.elapsed() >= Duration::from_millis(500));
+}
+
+#[test]
+fn rc_6_proxy_variables_change_nothing() {
+    let (app, proxy) = (App::start(), Mock::answering(""));
+    let mut read = of_us(&app.folder, "read");
+    read.envs(["http_proxy", "HTTP_PROXY", "ALL_PROXY"].map(|name| (name, format!("http://127.0.0.1:{}", proxy.port))));
+    assert_says(done(read), &["two tides"]);
+    assert_eq!(proxy.received().len(), 0);
+}
+
+const WAYS_ON: [&str; 3] = ["--delay", "--pid", "ambient-context list"];
+
+#[test]
+fn rc_6_with_no_provider_in_front_the_message_leads_on() {
+    let folder = Scratch::new();
+    for words in ["read", "watch", "read --ask"] {
+        assert_says(fails(1, patient(&folder, words)), &WAYS_ON);
+    }
+    assert!(!fails(1, of_us(&folder, "read")).contains("--delay"), "the user has named the app");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn rc_6_read_reads_the_app_in_front_and_never_another() {
+    let (mock, desktop) = (mock_with(|_| {}), Scratch::new());
+    // A shell writes it, because a file that this process has open when a test forks cannot be run.
+    let script = r#"printf '#!/bin/sh\necho "{\\"focused\\": true, \\"pid\\": $SWAYSOCK}"' >swaymsg; chmod +x swaymsg"#;
+    assert!(Command::new("/bin/sh").args(["-ec", script]).current_dir(&desktop).status().unwrap().success());
+    let with_in_front = |pid: u32| {
+        let mut read = patient(&mock.folder, "read");
+        read.env("PATH", &*desktop).env("SWAYSOCK", pid.to_string());
+        read
+    };
+    let terminal = Child::start(&mut Command::new("cat"));
+    let reason = fails(1, with_in_front(terminal.pid()));
+    assert_says(&reason, &WAYS_ON);
+    assert_says(&reason, &[&format!("(pid {}) is not a provider", terminal.pid())]);
+    assert_eq!(mock.received().len(), 0);
+    assert_says(done(with_in_front(std::process::id())), &["two tides"]);
+}
+
+#[test]
+fn rc_6_the_host_example_reads_the_provider_example() {
+    let folder = Scratch::new();
+    let mut provider = Child::start(&mut program(example_program("provider"), &folder));
+    let pid = provider.line().replace("pid ", "");
+    assert_says(done(patient(&folder, &format!("read --pid {pid}"))), &["draft.md — one line", "thirty years."]);
+    provider.say("Is this true?");
+    let host = || run(program(example_program("host"), &folder).arg(&pid));
+    eventually("the host prints the new selection", || host().out == "selected: \"Is this true?\"\n");
+    assert!(provider.finish().status.success() && folder.files().is_empty());
+    assert_says(host().err, &["no context", "not running"]);
+}
+
+#[test]
+fn rc_7_a_sensitive_answer_is_withheld_unless_that_app_is_allowed() {
+    let (app, id) = (App::start(), our_id());
+    app.show(selecting("4111 1111").sensitive());
+    for words in ["read", "read --json", "watch", "read --allow-sensitive Notes", "read --allow-sensitive *"] {
+        let reason = fails(3, of_us(&app.folder, words));
+        assert_says(&reason, &[&format!("--allow-sensitive {id:?}")]);
+        assert!(!reason.contains("4111"));
+    }
+    let allowed = done(of_us(&app.folder, &format!("read --allow-sensitive {id} --allow-sensitive other")));
+    assert_says(allowed, &[", sensitive)\n", "4111 1111"]);
+}
+
+#[test]
+fn rc_9_watch_prints_each_answer_and_outlives_reads_that_fail() {
+    let app = App::start();
+    let watch = Child::start(&mut of_us(&app.folder, "watch --json"));
+    assert_eq!(parsed(watch.line())["root"], example("answer")["root"]);
+    app.show(selecting("spring"));
+    assert_says(watch.line(), &["spring"]);
+
+    app.show(selecting("4111 1111").sensitive());
+    assert_says(watch.error_line(), &["withheld"]);
+    app.answer_with(|| Err("the document is locked".into()));
+    app.provider.changed();
+    assert_says(watch.error_line(), &["no context", "the document is locked"]);
+    app.show(selecting("neap"));
+    assert_says(watch.line(), &["neap"]);
+
+    drop(app);
+    let ended = watch.wait();
+    assert!(ended.status.success() && ended.out.is_empty(), "{ended:?}");
+    assert_says(ended.err, &["the app has ended the watch"]);
+}
+
+#[test]
+fn rc_9_an_app_with_no_watch_is_read_once() {
+    let app = App::with(|builder| builder);
+    let ended = run(&mut of_us(&app.folder, "watch"));
+    assert_eq!((ended.status.code(), ended.out), (Some(1), done(of_us(&app.folder, "read"))));
+    assert_says(ended.err, &["cannot watch this app"]);
+}
+
+#[test]
+fn rc_9_the_demo_reads_watches_and_locates_across_two_processes() {
+    let (folder, files) = (Scratch::new(), Scratch::new());
+    let demo = |text: &[u8]| {
+        let mut demo = program(example_program("demo"), &folder);
+        demo.arg(files.write("tides.txt", text));
+        demo
+    };
+    let first = "tides.txt, lines 1–2\n  > Spring\n  > tide\n  sel-0 is on screen at x 0, y 0, 48 wide, 32 high\n";
+    let second = "change.\n\ntides.txt, lines 4–4\n  > Neap\n  sel-1 is on screen at x 0, y 48, 32 wide, 16 high\n";
+    for text in ["Spring\ntide\n\nNeap", "\u{feff}Spring\r\ntide\r\n \r\nNeap\r\n"] {
+        assert_says(done(demo(text.as_bytes())), &[first, second, "its descriptor is gone"]);
+    }
+    assert_says(fails(1, demo(b"\n")), &["tides.txt", "no text"]);
+    assert_says(fails(1, demo(b"caf\xe9")), &["tides.txt", "UTF-8"]);
+    assert_says(done(program(example_program("demo"), &folder)), &["README.md, lines 1"]);
+    assert!(folder.files().is_empty());
+}
+
+#[test]
+fn rc_10_locate_prints_the_location_that_the_issuing_instance_gives() {
+    let app = App::start();
+    let instance = app.wire.descriptor["instance"].as_str().unwrap();
+    let locate = |id: &str| patient(&app.folder, &format!("locate {id} --instance {instance}"));
+    assert_eq!(parsed(done(locate("sel-4"))), example("location"));
+    assert_eq!(parsed(done(locate("sel-3 --ask"))), json!({ "id": "sel-3", "state": "gone" }));
+    assert_says(fails(1, locate("never-issued")), &["no context"]);
+    assert_says(fails(1, locate("#sel-4")), &["R5.1"]);
+    assert_says(fails(1, patient(&app.folder, "locate sel-4 --instance earlier")), &["\"earlier\"", "gone"]);
+}
