@@ -32,7 +32,8 @@ pub(super) fn received<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Disp
 /// assert_eq!(ambient_context::operations::one_line("one\n\x07two three", 8), "one two…");
 /// ```
 pub fn one_line(text: &str, max: usize) -> String {
-    let spaced = text.trim().chars().map(|c| if is_control(c) && c.is_whitespace() { ' ' } else { c });
+    let text = text.trim_matches(|c: char| c.is_whitespace() || is_control(c));
+    let spaced = text.chars().map(|c| if is_control(c) && c.is_whitespace() { ' ' } else { c });
     let mut harmless = spaced.filter(|&c| !is_control(c));
     let mut line: String = harmless.by_ref().take(max).collect();
     if harmless.next().is_some() && line.pop().is_some() {
