@@ -97,7 +97,8 @@ impl Request {
     /// The revision that a modern request names, or `None` for an older client's (R7.13, R7.20).
     pub fn revision(&self, header: Option<&str>) -> Result<Option<&str>, Failure> {
         // rmcp puts the revision that it hopes for in the header of `initialize`.
-        let older = header.is_none_or(|header| OLDER.contains(&header)) || self.method == "initialize";
+        let older =
+            header.is_none_or(|header| OLDER.contains(&header) || (header == MODERN && self.method == "initialize"));
         match self.meta().get(VERSION_KEY) {
             None if older => Ok(None),
             Some(Value::String(revision)) if self.meta()[CAPABILITIES_KEY].is_object() => Ok(Some(revision)),
