@@ -43,6 +43,8 @@ impl<S: Source + Send + Sync> Service for S {
 
 /// Runs the app's code. If it fails or panics, one request fails (R9.6).
 pub(crate) fn ask_app<T>(ask: impl FnOnce() -> Result<T, SourceError>) -> Result<T, Failure> {
-    let outcome = catch_unwind(AssertUnwindSafe(ask)).unwrap_or_else(|_| Err("the app's code panicked".into()));
-    outcome.map_err(|error| Failure::new(Failure::INTERNAL, error))
+    // Wording the app's error runs the app's code too.
+    let outcome = catch_unwind(AssertUnwindSafe(|| ask().map_err(|error| error.to_string())));
+    let outcome = outcome.unwrap_or_else(|_| Err("the app's code panicked".into()));
+    outcome.map_err(|why| Failure::new(Failure::INTERNAL, why))
 }
