@@ -2,7 +2,7 @@
 
 use super::response::{Response, encode};
 use super::rpc::{self, Era, Failure, Object, Request};
-use super::service::{Served, Service};
+use super::service::Service;
 use super::{ACKNOWLEDGED, CURRENT, EXTENSION, LOCATION, MAX_BODY, UPDATED, same_secret};
 use crate::operations::watch::{Event, Watches};
 use crate::{Answer, elements::is_id, versioning::PROTOCOL};
@@ -155,8 +155,11 @@ impl Responder {
         };
         let (text, meta, replaced) = match uri.strip_prefix(LOCATION) {
             None if uri == CURRENT => {
-                let (answer, meta) = self.current(request).inspect_err(|failure| self.record_failure(failure))?;
-                (self.text_of(&answer)?, meta, self.watches.record_read(Some(answer)))
+                let served = self.service.current(request.meta());
+                let (answer, meta) = served.inspect_err(|failure| self.record_failure(failure))?;
+                // Recorded even if it cannot be sent, since it is what a watch sees too.
+                let replaced = self.watches.record_read(Some(answer.clone()));
+                (self.text_of(&answer)?, meta, replaced)
             }
             Some(id) if self.offers.locate && is_id(id) => {
                 let (location, meta) = self.service.locate(request.meta(), id)?;
@@ -172,14 +175,6 @@ impl Responder {
         Ok(Response::around(before, text, r#""}]}}"#, replaced))
     }
 
-    fn current(&self, request: &Request) -> Served<Answer> {
-        let (answer, meta) = self.service.current(request.meta())?;
-        if self.offers.second_hand && !answer.root().attributes.contains_key("via") {
-            return Err(Failure::new(Failure::INTERNAL, "a helper's root has the attribute via (R9.4)"));
-        }
-        Ok((answer, meta))
-    }
-
     /// A host that was told of the app's failure wants to hear of its recovery.
     fn record_failure(&self, failure: &Failure) {
         if failure.code == Failure::INTERNAL {
@@ -187,7 +182,11 @@ impl Responder {
         }
     }
 
+    /// The answer as it travels, if it may be sent.
     fn text_of(&self, answer: &Answer) -> Result<Arc<Vec<u8>>, Failure> {
+        if self.offers.second_hand && !answer.root().attributes.contains_key("via") {
+            return Err(Failure::new(Failure::INTERNAL, "a helper's root has the attribute via (R9.4)"));
+        }
         let cache = || self.encoded.lock().unwrap_or_else(PoisonError::into_inner);
         let likely_size = match &*cache() {
             Some((last, text)) if last.is(answer) => return Ok(text.clone()),
@@ -203,8 +202,8 @@ impl Responder {
         if request.params["name"] != TOOL {
             return Err(Failure::new(Failure::INVALID_PARAMS, format!("the only tool is {TOOL}")));
         }
-        let (answer, meta) = self.current(request)?;
-        self.text_of(&answer)?; // for its limit
+        let (answer, meta) = self.service.current(request.meta())?;
+        self.text_of(&answer)?; // for its checks
         let json = serde_json::to_string(&answer.of_instance(&self.instance));
         let json = json.map_err(|error| Failure::new(Failure::INTERNAL, error))?;
         Ok(Response::json(200, self.server.tool_reply(request, era, result_with(meta), &json)))
