@@ -66,7 +66,7 @@ impl Responder {
             Ok(era) => self.dispatch(&request, era).unwrap_or_else(|failure| match failure.code {
                 _ if era == Era::Older => refuse(200, failure),
                 Failure::UNKNOWN_METHOD => refuse(404, failure),
-                _ if request.method == "subscriptions/listen" => refuse(400, failure),
+                Failure::INVALID_PARAMS if request.method == "subscriptions/listen" => refuse(400, failure),
                 _ => refuse(200, failure),
             }),
         }
