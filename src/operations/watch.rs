@@ -9,6 +9,9 @@ const MAX_WATCHES: usize = 8;
 const GATHER: Duration = Duration::from_millis(260);
 /// The protocol asks for 15 s, but the official Python client drops a stream that is quiet for 5.
 const KEEP_ALIVE: Duration = Duration::from_secs(3);
+/// With no place free, how often and at what pace the watches write before the oldest is ended.
+const PROBES: usize = 10;
+const PROBE: Duration = Duration::from_millis(15);
 
 /// What a read gives: an answer, or a failure. Going from one to the other is a change too.
 type Seen = Option<Answer>;
@@ -32,6 +35,8 @@ struct State {
     /// The oldest first.
     open: Vec<Slot>,
     opened: u64,
+    /// How often the watches have been told to write.
+    probes: u64,
     last_read: Option<Seen>,
     ended: bool,
 }
@@ -77,6 +82,18 @@ impl Watches {
         let last_read = self.lock().last_read.clone();
         let announced = last_read.unwrap_or_else(current);
         let mut state = self.lock();
+        // Only a write shows that a host has left, and never the first. So the open watches write now,
+        // and the abandoned ones free their places before a live one loses its own.
+        for _ in 0..PROBES {
+            state.probes += 1;
+            self.wake.notify_all();
+            if state.open.len() < MAX_WATCHES {
+                break;
+            }
+            drop(state);
+            std::thread::sleep(PROBE);
+            state = self.lock();
+        }
         state.opened += 1;
         let number = state.opened;
         if state.open.len() == MAX_WATCHES {
@@ -84,7 +101,7 @@ impl Watches {
         }
         state.open.push(Slot { number, announced, stirred: true, owed: false });
         self.wake.notify_all();
-        Watch { watches: self.clone(), number, opened: number, next_notice: Instant::now() }
+        Watch { watches: self.clone(), number, probes: state.probes, next_notice: Instant::now() }
     }
 
     /// Ends every watch, and any that opens later.
@@ -102,7 +119,7 @@ impl Watches {
 pub(crate) struct Watch {
     watches: Arc<Watches>,
     number: u64,
-    opened: u64,
+    probes: u64,
     next_notice: Instant,
 }
 
@@ -117,11 +134,9 @@ impl Watch {
         let keep_alive = Instant::now() + KEEP_ALIVE;
         let mut state = self.watches.lock();
         loop {
-            let (now, opened) = (Instant::now(), state.opened);
+            let (now, probes) = (Instant::now(), state.probes);
             let slot = state.slot(self.number)?;
-            // Only a write shows that a host has left. So each watch writes when another one opens,
-            // and the abandoned ones free their places before a live one loses its own.
-            if now >= keep_alive || std::mem::replace(&mut self.opened, opened) != opened {
+            if now >= keep_alive || std::mem::replace(&mut self.probes, probes) != probes {
                 return Some(Event::KeepAlive);
             }
             if !slot.stirred || now < self.next_notice {
