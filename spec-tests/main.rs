@@ -1,6 +1,7 @@
 //! SPEC.md, executable: a module for each section, and a test named after each requirement.
 
 mod a_consent;
+mod any_provider;
 mod b_bridge;
 mod c_command;
 mod ledger;
@@ -12,3 +13,4 @@ mod s08_discovery;
 mod s09_rules;
 mod s10_versioning;
 mod support;
+mod watching;

@@ -1,1 +1,4 @@
-//! s04_operations
+//! Section 4: the operations.
+
+mod current;
+mod watch;

@@ -1,1 +1,236 @@
-//! s09_rules/provider
+//! 9.1: the rules for providers.
+
+use crate::{support::*, watching::*};
+use ambient_context::{Answer, Element, Location, Provider, Role, Source, SourceError};
+use serde_json::json;
+use std::io::{BufRead, BufReader};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Barrier};
+use std::thread;
+
+#[test]
+fn r9_2_the_app_is_asked_only_for_a_read_or_a_watched_change() {
+    ours_only();
+    let (app, asked) = (App::start(), Arc::new(AtomicUsize::new(0)));
+    let count = asked.clone();
+    app.answer_with(move || Ok(selecting(&count.fetch_add(1, SeqCst).to_string())));
+    app.provider.changed();
+    app.wire.result("resources/list", json!({}));
+    app.wire.read(CURRENT);
+    assert_eq!(asked.load(SeqCst), 1, "with no watch, a change costs nothing");
+
+    let mut watch = app.wire.watch();
+    assert_told(&mut watch);
+    // Each answer of this app is new, so a poll would bring a notice before the comment.
+    assert_eq!((next_line(&mut watch).as_deref(), asked.load(SeqCst)), (Some(":"), 2));
+}
+
+#[test]
+fn r9_3_it_holds_four_watches() {
+    let Some(watchable) = watchable() else { return };
+    let mut watches = [(); 4].map(|()| watchable.open(&example("watch-request")));
+    // The newest cannot have been pushed out, and each of the others shows that it has not.
+    for watch in &mut watches[..3] {
+        watch.event().unwrap();
+        assert!(next_line(watch).is_some_and(|line| !line.contains("\"result\"")), "a watch has ended");
+    }
+}
+
+#[test]
+fn r9_3_eight_watches_are_held_and_a_ninth_ends_the_oldest() {
+    ours_only();
+    let app = App::start();
+    let mut watches = Vec::from([(); 8].map(|()| app.wire.watch()));
+    app.show(selecting("eight"));
+    watches.iter_mut().for_each(assert_told);
+
+    watches.push(app.wire.watch());
+    assert_eq!(watches.remove(0).event().unwrap()["result"]["resultType"], "complete");
+    app.show(selecting("nine"));
+    watches.iter_mut().for_each(assert_told);
+}
+
+#[test]
+fn r9_3_abandoned_watches_do_not_push_out_a_live_one() {
+    ours_only();
+    let app = App::start();
+    let mut live = app.wire.watch();
+    (0..20).for_each(|_| drop(app.wire.watch()));
+    // Then hosts that leave all at once, with nothing unread that would give them away.
+    let mut leaving = [(); 7].map(|()| app.wire.watch());
+    app.show(selecting("one"));
+    leaving.iter_mut().chain([&mut live]).for_each(assert_told);
+    drop(leaving);
+    let _ninth = app.wire.watch();
+    app.show(selecting("two"));
+    assert_told(&mut live);
+}
+
+#[test]
+fn r9_3_a_watcher_that_never_reads_holds_up_nobody() {
+    ours_only();
+    let app = App::start();
+    // With this id, no socket has room for even the acknowledgment.
+    let mut message = example("watch-request");
+    message["id"] = "x".repeat(1_000_000).into();
+    let http = app.wire.http(&message);
+    let headers: Vec<_> = http.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    let (response, (ours, theirs)) =
+        (app.provider.responder().respond("POST", &headers, &http.body[..]), UnixStream::pair().unwrap());
+    let stuck = thread::spawn(move || response.write_body(ours));
+    assert!(BufReader::new(&theirs).fill_buf().unwrap().starts_with(b"data:"));
+
+    let (_deaf_on_the_port, mut live) = (http.open(), app.wire.watch());
+    app.show(selecting("new"));
+    assert_told(&mut live);
+    assert_eq!(selected(&app.read()), "new");
+    drop(app);
+    assert!(!stuck.is_finished());
+    drop(theirs);
+    assert!(stuck.join().unwrap().is_err());
+}
+
+#[test]
+fn r9_3_a_stop_ends_every_watch() {
+    ours_only();
+    let app = App::start();
+    let watches = [(); 8].map(|()| app.wire.watch());
+    drop(app);
+    for mut watch in watches {
+        assert_eq!(watch.event().unwrap()["result"]["resultType"], "complete");
+        assert_eq!(watch.event(), None);
+    }
+}
+
+#[test]
+fn r9_4_a_helpers_root_says_how_it_learned() {
+    let target = target();
+    let answer = target.wire.read(CURRENT);
+    let via = answer["root"]["attributes"]["via"].as_str();
+    let is_word = |via: &str| !via.is_empty() && !via.contains(|c: char| c.is_uppercase() || c.is_whitespace());
+    assert!(target.wire.descriptor.get("for").is_none() || via.is_some_and(is_word), "{via:?}");
+}
+
+#[test]
+fn r9_4_a_helpers_answer_without_such_a_word_is_not_sent() {
+    ours_only();
+    let app = App::with(|builder| builder.helper().watch().tool());
+    let via = |word| Answer::new(Element::new("app", Role::Application).attribute("via", word)).unwrap();
+    app.show(via("browser-extension"));
+    assert_eq!(app.wire.read(CURRENT)["root"]["attributes"]["via"], "browser-extension");
+    for wrong in [via("Browser"), via("a browser"), notes()] {
+        app.show(wrong);
+        assert_says(app.wire.send(&read_request(CURRENT)).body, &["-32603", "R9.4"]);
+        assert_says(app.wire.send(&request("tools/call", json!({ "name": "context_current" }))).body, &["R9.4"]);
+    }
+    // A host reads at each notice, so a refused read that brought another would never rest.
+    let watch = app.wire.watch();
+    app.wire.send(&read_request(CURRENT));
+    assert_no_more_notices(app, watch, Ok(notes()));
+}
+
+#[test]
+fn r9_5_the_token_and_the_answer_are_in_no_output_error_or_debugging_text() {
+    ours_only();
+    const SECRET: &str = "the safe opens with 4711";
+    if !is_again() {
+        let ended = run(&mut this_test_again(""));
+        assert!(ended.status.success() && ended.out.contains("1 passed"), "{ended:?}");
+        let said: Vec<_> = ended.out.lines().filter(|line| !line.is_empty()).collect();
+        return assert!(ended.err.is_empty() && said.len() == 3, "more than the harness's three lines: {ended:?}");
+    }
+    let app = App::start();
+    app.show(selecting(SECRET).display(SECRET, None));
+    let (reading, _watch) = (app.read(), app.wire.watch());
+    let mut texts = vec![format!("{:?} {reading:?} {:?}", app.provider, app.host().find(std::process::id()))];
+    texts.push(format!("{:?}", reading.locate("win-1").unwrap_err()));
+    let read = app.wire.http(&read_request(CURRENT));
+    for http in [read.clone().body(format!("[\"{SECRET}\"")), read.clone().header("Origin", "null"), read.method("GET")]
+    {
+        texts.push(format!("{:?}", http.send()));
+    }
+    let twin = || Element::new("twin", Role::Text).title(SECRET).text(SECRET);
+    texts.push(format!("{:?}", Answer::new(Element::new("app", Role::Application).children([twin(), twin()]))));
+    for text in texts {
+        assert!(!text.contains(SECRET) && !text.contains(&app.wire.token), "{text}");
+    }
+}
+
+/// A panic that the test's own output is spared.
+fn panic_quietly() -> ! {
+    std::panic::resume_unwind(Box::new("the safe opens with 4711"))
+}
+
+#[test]
+fn r9_6_a_panic_in_the_app_fails_one_request() {
+    ours_only();
+    #[derive(Debug)]
+    struct Broken;
+    impl Source for Broken {
+        fn current(&self) -> Result<Answer, SourceError> {
+            Err(Box::new(Broken))
+        }
+        fn locate(&self, _: &str) -> Option<Location> {
+            panic_quietly()
+        }
+    }
+    impl std::error::Error for Broken {}
+    impl std::fmt::Display for Broken {
+        fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result {
+            panic_quietly()
+        }
+    }
+    let panicked = json!({ "code": -32603, "message": "the app's code panicked" });
+    let folder = Scratch::new();
+    let provider = Provider::builder("Notes", "1.0").folder(&folder).locate().start(Broken).unwrap();
+    for uri in [CURRENT, "ambient://location/app"] {
+        assert_eq!(Wire::to(provider.descriptor_path()).send(&read_request(uri)).json()["error"], panicked);
+    }
+
+    let app = App::start();
+    let mut watch = app.wire.watch();
+    app.answer_with(|| panic_quietly());
+    (0..40).for_each(|_| assert_eq!(app.wire.send(&read_request(CURRENT)).json()["error"], panicked));
+    assert_told(&mut watch);
+    app.show(selecting("well again"));
+    assert_told(&mut watch);
+    assert_eq!(selected(&app.read()), "well again");
+}
+
+#[test]
+fn r9_6_an_app_that_blocks_holds_up_only_that_request() {
+    ours_only();
+    let (app, gate) = (App::start(), Arc::new(Barrier::new(2)));
+    let held = gate.clone();
+    app.answer_with(move || {
+        (0..2).for_each(|_| _ = held.wait());
+        Ok(notes())
+    });
+    let mut blocked = app.wire.connect();
+    std::io::Write::write_all(&mut blocked, &app.wire.http(&read_request(CURRENT)).bytes()).unwrap();
+    gate.wait();
+
+    app.show(selecting("meanwhile"));
+    assert_eq!(selected(&app.read()), "meanwhile");
+    let mut watch = app.wire.watch();
+    app.show(selecting("and again"));
+    assert_told(&mut watch);
+    drop(app);
+    assert!(read_head(&mut BufReader::new(blocked)).is_none_or(|head| !head.line.contains("200")), "the stop fails it");
+    gate.wait();
+}
+
+#[test]
+fn r9_7_each_read_asks_the_app_so_closed_text_is_in_no_later_answer() {
+    ours_only();
+    let app = App::with(|builder| builder.tool());
+    let call = request("tools/call", json!({ "name": "context_current" }));
+    let shown = || [&read_request(CURRENT), &call].map(|message| app.wire.send(message).body.contains("closed since"));
+    for after in [Ok(notes()), Err("nothing is open")] {
+        app.answer_with(|| Ok(selecting("closed since")));
+        assert_eq!(shown(), [true, true]);
+        app.answer_with(move || Ok(after.clone()?));
+        assert_eq!(shown(), [false, false]);
+    }
+}

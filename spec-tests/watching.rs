@@ -1,0 +1,74 @@
+//! What the tests of a watch share, in sections 4, 7 and 9.
+
+use crate::support::*;
+use ambient_context::{Answer, SourceError};
+use serde_json::{Value, json};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+
+pub const NOTICE: &str = "notifications/resources/updated";
+
+/// A target that offers `watch`.
+pub struct Watchable {
+    pub target: Target,
+    _turn: Option<MutexGuard<'static, ()>>,
+}
+
+pub fn watchable() -> Option<Watchable> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let target = target();
+    if target.wire.result("server/discover", json!({}))["capabilities"]["resources"]["subscribe"] != true {
+        skip("it offers no watch");
+        return None;
+    }
+    // All the tests share a foreign provider, and it may hold only four watches.
+    let shared = std::env::var_os("AMBIENT_SPEC_TARGET").is_some();
+    Some(Watchable { target, _turn: shared.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner)) })
+}
+
+impl Watchable {
+    /// The stream for this request. A full provider may refuse, until it sees that the last test has left.
+    pub fn open(&self, request: &Value) -> Incoming {
+        let mut stream = None;
+        eventually("a watch opens", || is_stream(stream.insert(self.target.wire.http(request).open())));
+        stream.unwrap()
+    }
+}
+
+pub fn is_stream(response: &Incoming) -> bool {
+    response.status == 200 && response.head.header("Content-Type").is_some_and(|t| t.starts_with("text/event-stream"))
+}
+
+/// The next line that is not blank.
+pub fn next_line(watch: &mut Incoming) -> Option<String> {
+    std::iter::from_fn(|| watch.line()).find(|line| !line.is_empty())
+}
+
+#[track_caller]
+pub fn assert_told(watch: &mut Incoming) {
+    assert_eq!(watch.event().expect("the watch is open")["method"], NOTICE);
+}
+
+pub fn fail(app: &App) {
+    app.answer_with(|| Err("the document is loading".into()));
+    app.provider.changed();
+}
+
+/// Reports a change to `answer`, and waits until the app's only watch has asked for it.
+pub fn show_and_wait(app: &App, answer: Result<Answer, &'static str>) {
+    let (asked, was_asked) = mpsc::channel();
+    app.answer_with(move || {
+        let _ = asked.send(());
+        answer.clone().map_err(SourceError::from)
+    });
+    app.provider.changed();
+    was_asked.recv_timeout(PATIENCE).unwrap();
+}
+
+/// Holds that the app's only watch has no more to tell, with the app at `answer`. A watch sends what one
+/// look has found before it looks again, so after two looks the stream can be ended and read.
+#[track_caller]
+pub fn assert_no_more_notices(app: App, mut watch: Incoming, answer: Result<Answer, &'static str>) {
+    (0..2).for_each(|_| show_and_wait(&app, answer.clone()));
+    drop(app);
+    assert_eq!(std::iter::from_fn(|| watch.event()).filter(|event| event["method"] == NOTICE).count(), 0);
+}
