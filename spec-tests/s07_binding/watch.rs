@@ -35,6 +35,21 @@ fn r7_23_a_watch_is_checked_like_a_read() {
 }
 
 #[test]
+fn r7_23_an_extension_refuses_a_watch_as_it_does_a_read() {
+    ours_only();
+    let folder = Scratch::new();
+    let mut editor = Child::start(&mut program(example_program("editor"), &folder));
+    editor.say("on");
+    eventually("it publishes", || folder.files().iter().any(|name| name.ends_with(".json")));
+    let wire = Wire::to(&folder.join(&folder.files()[0]));
+    assert_eq!(
+        [read_request(CURRENT), example("watch-request")].map(|asked| wire.send(&asked).error()),
+        [(200, 4030); 2]
+    );
+    assert!(editor.finish().status.success());
+}
+
+#[test]
 fn r7_23_a_watch_must_name_current() {
     let Some(watchable) = watchable() else { return };
     for filter in [
