@@ -62,8 +62,8 @@ pub(super) struct Grants {
 
 impl Grants {
     pub fn expire(&mut self, now: Instant) {
-        let unanswered = |entry: &Entry| matches!(entry.state, State::Pending | State::Withdrawn);
-        self.end(Reason::AccessExpired, |entry| unanswered(entry) && now >= entry.lease);
+        self.end(Reason::AccessExpired, |entry| entry.state == State::Pending && now >= entry.lease);
+        self.end(Reason::AccessRevoked, |entry| entry.state == State::Withdrawn && now >= entry.lease);
     }
 
     /// The one way out of the table's live states. Nothing leads back (RA.13).
