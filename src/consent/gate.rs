@@ -61,6 +61,8 @@ impl<P: Project> Gate<P> {
         // A panic is caught while the lock is still held, so it does not poison the app's mutex.
         let served = ask_app(|| {
             let Some(project) = locked.as_mut().filter(|project| project.opening().id == opening) else {
+                // RA.13: the refusal is final, even if the app puts that project in its place later.
+                self.shared.update(|grants| grants.lose_project(opening));
                 return Ok(Err(Reason::ProjectChanged.into()));
             };
             Ok(act(project, &session)

@@ -83,6 +83,11 @@ impl Grants {
         self.generation += 1;
     }
 
+    /// Ends the grants of an opening that the app does not have in its place.
+    pub fn lose_project(&mut self, opening: u64) {
+        self.end(Reason::ProjectChanged, |entry| entry.opening == opening && entry.state == State::Granted);
+    }
+
     pub fn turn_off(&mut self) {
         self.end(Reason::AccessRevoked, Entry::is_live);
         self.run = None;
