@@ -221,7 +221,7 @@ impl Grant {
             NoContext::Call(_) if !why.provider_is_gone() => Reason::OutcomeUnknown.into(),
             why => why.into(),
         })?;
-        Ok((envelope(&reply["_meta"])?, reply["result"].clone()))
+        Ok((envelope(&reply["_meta"]).or(Err(Reason::OutcomeUnknown))?, reply["result"].clone()))
     }
 }
 
