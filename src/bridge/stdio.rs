@@ -14,12 +14,14 @@ const MAX_CALLS: usize = 32;
 /// How long the calls under way have to finish once the input has ended.
 const LAST_CALLS: Duration = Duration::from_millis(400);
 
+/// A call's id, unless that is a number too large to compare, and whether it has been cancelled.
+type Underway = (Option<Value>, Arc<AtomicBool>);
+
 struct Session {
     bridge: Arc<Bridge>,
     server: Server,
     output: Mutex<Box<dyn Write + Send>>,
-    /// The id of each call under way, and whether it has been cancelled.
-    calls: Mutex<Vec<(Value, Arc<AtomicBool>)>>,
+    calls: Mutex<Vec<Underway>>,
     finished: Condvar,
     /// The client has gone, or is going.
     ending: AtomicBool,
@@ -47,7 +49,7 @@ impl Bridge {
 }
 
 impl Session {
-    fn calls(&self) -> MutexGuard<'_, Vec<(Value, Arc<AtomicBool>)>> {
+    fn calls(&self) -> MutexGuard<'_, Vec<Underway>> {
         self.calls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -91,15 +93,16 @@ impl Session {
     }
 
     fn answer(self: &Arc<Self>, request: Request, label: &str) -> Result<(), Failure> {
-        let Some(id) = &request.id else {
-            let cancels =
-                |id: &Value| request.method == "notifications/cancelled" && request.params["requestId"] == *id;
+        if request.id.is_none() {
+            let cancels = |id: &Option<Value>| {
+                request.method == "notifications/cancelled" && id.as_ref() == Some(&request.params["requestId"])
+            };
             self.calls().iter().filter(|(id, _)| cancels(id)).for_each(|(_, cancelled)| cancelled.store(true, SeqCst));
             return Ok(());
-        };
+        }
         let era = Era::of(request.revision(None)?)?;
         let result = match request.method.as_str() {
-            "tools/call" => return self.start_call(json!(id), request, era, label.into()),
+            "tools/call" => return self.start_call(request, era, label.into()),
             "tools/list" => json!({ "tools": *catalog::TOOLS }),
             _ => self.server.handshake(&request, era, json!({ "tools": {} }))?,
         };
@@ -107,7 +110,7 @@ impl Session {
         Ok(())
     }
 
-    fn start_call(self: &Arc<Self>, id: Value, request: Request, era: Era, label: String) -> Result<(), Failure> {
+    fn start_call(self: &Arc<Self>, request: Request, era: Era, label: String) -> Result<(), Failure> {
         let tool = catalog::Tool::named(&request.params["name"])?;
         let (session, cancelled) = (self.clone(), Arc::new(AtomicBool::new(false)));
         let mut calls = self.calls();
@@ -116,7 +119,7 @@ impl Session {
             self.reply(&request, era, Err(Reason::Busy.into()));
             return Ok(());
         }
-        let entry = (id, cancelled.clone());
+        let entry = (serde_json::to_value(&request.id).ok(), cancelled.clone());
         let call = move || {
             let given_up = || cancelled.load(SeqCst) || session.ending.load(SeqCst);
             let outcome = session.bridge.call_tool(tool, &request.params["arguments"], &label, &given_up);
