@@ -2,6 +2,7 @@
 
 use crate::binding::rpc::{Failure, Object};
 use crate::consent::{Reason, Refusal};
+use crate::operations::one_line;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -36,7 +37,7 @@ impl Tool {
         let schema = &TOOLS[self as usize]["inputSchema"];
         for (name, value) in &given {
             match (schema["properties"][name]["type"].as_str(), value) {
-                (None, _) => return Err(wrong(format!("this tool has no argument {name:.40?}"))),
+                (None, _) => return Err(wrong(format!("this tool has no argument {:?}", one_line(name, 40)))),
                 (Some("string"), Value::String(_)) | (Some("object"), Value::Object(_)) => {}
                 (Some("number" | "integer"), Value::Number(_)) => {}
                 (Some(kind), _) => return Err(wrong(format!("the argument {name} has to be of type {kind}"))),
