@@ -5,6 +5,7 @@ use crate::elements::{Block, Element};
 use serde_json::{Value, json};
 
 const MAX_CURRENT: usize = 100_000;
+const MARK: &str = "… [cut]";
 const NOTE: &str = "The answer was over 100 KB, so only the focus path and the selection are here. \
     Text that ends in … [cut] goes on, and an element with the attribute cut_children has that many more of them.";
 
@@ -45,7 +46,7 @@ fn keep(element: &Element, in_selection: bool, room: usize) -> Element {
     let block = |block: &Block| match &block.text {
         Some(text) if text.len() > own_room => Block::text(clip(text, own_room)),
         _ if fits(json!(block.fields)) => block.clone(),
-        _ => Block::text("… [cut]"),
+        _ => Block::text(MARK),
     };
     let (mut children, mut left_out) = (Vec::new(), 0);
     for child in element.children.iter().filter(|child| in_selection || matters(child)) {
@@ -55,13 +56,14 @@ fn keep(element: &Element, in_selection: bool, room: usize) -> Element {
             left_out += 1;
         }
     }
+    let blocks_left_out = (element.content.len() > room / 64).then(|| Block::text(MARK));
     let attributes = element.attributes.iter().filter(|(_, value)| fits(json!(value))).take(room / 64);
     let kept = Element {
         id: clip(&element.id, 128),
         subrole: label(&element.subrole),
         title: label(&element.title),
         url: element.url.clone().filter(|url| url.len() <= own_room),
-        content: element.content.iter().take(room / 64).map(block).collect(),
+        content: element.content.iter().take(room / 64).map(block).chain(blocks_left_out).collect(),
         attributes: attributes.map(|(name, value)| (clip(name, 128), value.clone())).collect(),
         children,
         ..*element
@@ -73,5 +75,5 @@ fn clip(text: &str, room: usize) -> String {
     if text.len() <= room {
         return text.into();
     }
-    format!("{}… [cut]", (0..=room).rev().find_map(|end| text.get(..end)).unwrap_or_default())
+    format!("{}{MARK}", (0..=room).rev().find_map(|end| text.get(..end)).unwrap_or_default())
 }
