@@ -5,7 +5,7 @@ use super::catalog::Tool;
 use super::{Apps, Bridge, OFFLINE, cut};
 use crate::consent::{Access, Call, DESCRIPTOR_FIELD, Envelope, Grant, Reason, Refusal, access::unplaced};
 use crate::operations::one_line;
-use crate::{Current, Host, rules::Remote};
+use crate::{Current, Host, discovery::Ignored, rules::Remote};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
@@ -199,10 +199,11 @@ fn stand_in(instance: &str) -> Envelope {
     Envelope { workspace_id: instance.into(), ..Envelope::default() }
 }
 
-/// Names the first check that a file fails, so that "no apps" is never a riddle.
+/// Names a check that a file fails, so that "no apps" is never a riddle. What a crash left comes last.
 fn no_apps(host: &Host) -> Refusal {
     let Refusal { reason, message } = Reason::NoApps.into();
-    let ignored = host.folder().survey().into_iter().flatten().find_map(|(_, verdict)| verdict.err());
+    let ignored = host.folder().survey().into_iter().flatten().filter_map(|(_, verdict)| verdict.err());
+    let ignored = ignored.min_by_key(|why| matches!(why, Ignored::Gone(_)));
     reason.because(ignored.map_or(message.clone(), |why| format!("{message}; a descriptor was ignored because {why}")))
 }
 
