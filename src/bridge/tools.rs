@@ -86,6 +86,9 @@ impl Bridge {
         let deadline =
             Instant::now() + wait.map_err(|_| Reason::InvalidArguments.because("wait_seconds is negative"))?;
         let (handle, binding) = match &self.apps {
+            Apps::Saved(_) if [&wanted.app, &wanted.instance].into_iter().flatten().any(|name| name != OFFLINE) => {
+                return Err(Reason::NoApps.because("this server has only a saved answer, as the app offline"));
+            }
             Apps::Saved(_) => self.bindings.to(&[], || Ok(Binding::Saved))?,
             Apps::Running(host) => {
                 let candidates = self.candidates(host, &wanted)?;
