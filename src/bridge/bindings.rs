@@ -1,9 +1,9 @@
 //! B.3: bindings. Each is a handle for one request, so an old conversation cannot follow a new grant.
 
 use crate::consent::{Access, Grant, Reason, Refusal};
-use crate::{binding::mint, rules::Remote};
+use crate::{NoContext, binding::mint, rules::Remote};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{thread, time::Duration};
+use std::thread;
 
 const MAX_BINDINGS: usize = 256;
 
@@ -25,13 +25,18 @@ impl Binding {
         }
     }
 
-    /// Finds out whether it would work now. An approved one gives its grant.
-    pub fn check(&self) -> Result<Option<Grant>, Refusal> {
+    /// Finds out whether it would work now.
+    pub fn check(&self) -> Result<(), Refusal> {
         match self {
-            Self::Asked(access) => access.wait(Duration::ZERO).and_then(|grant| grant.check().map(|()| Some(grant))),
-            Self::Allowed(remote) => remote.descriptor().check_endpoint().map(|_| None).or(Err(Reason::AppGone.into())),
-            Self::Saved => Ok(None),
+            Self::Asked(access) => access.check().map(drop),
+            Self::Allowed(remote) => remote.descriptor().check_endpoint().map(drop).or(Err(Reason::AppGone.into())),
+            Self::Saved => Ok(()),
         }
+    }
+
+    /// Whether it works, or may yet.
+    fn stands(&self) -> bool {
+        !self.check().is_err_and(|why| why.is_final())
     }
 
     pub fn release(&self) {
@@ -76,8 +81,11 @@ impl Bindings {
         let _making = self.making.lock().unwrap_or_else(PoisonError::into_inner);
         let is_candidate =
             |remote: &Remote| candidates.iter().any(|c| c.descriptor().instance == remote.descriptor().instance);
-        let stands = |binding: &Binding| binding.check().err().is_none_or(|why| why.reason == Reason::AccessPending);
-        if let Some(entry) = self.all().into_iter().rfind(|(_, b)| b.remotes().iter().all(is_candidate) && stands(b)) {
+        let is_gone = |remote: &Remote| {
+            remote.descriptor().check_endpoint().is_err_and(|why| NoContext::from(why).provider_is_gone())
+        };
+        let fits = |binding: &Binding| binding.remotes().iter().all(|remote| is_candidate(remote) || is_gone(remote));
+        if let Some(entry) = self.all().into_iter().rfind(|(_, binding)| fits(binding) && binding.stands()) {
             return Ok(entry);
         }
         let entry =

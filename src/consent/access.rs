@@ -95,6 +95,16 @@ impl Access {
         self.0.end(Reason::AccessRevoked);
     }
 
+    /// The grant, if the app says that it stands. If it has ended, the app is not asked again.
+    pub(crate) fn check(&self) -> Result<Grant, Refusal> {
+        let grant = self.wait(Duration::ZERO)?;
+        let checked = grant.check().map(|()| grant);
+        if let Some(end) = checked.as_ref().err().filter(|why| why.is_final()) {
+            *self.0.lock() = Stage::Ended(end.clone());
+        }
+        checked
+    }
+
     /// The providers that show the prompt, or the one that granted.
     pub(crate) fn remotes(&self) -> Vec<Remote> {
         self.0.lock().remotes()
@@ -131,10 +141,7 @@ impl Shared {
     fn poll(&self) {
         let Stage::Pending(mut remotes) = self.lock().clone() else { return };
         let statuses = each(&remotes, status);
-        // A provider that is slow to answer has not refused.
-        let waits = |status: &Result<_, Refusal>| {
-            status.as_ref().is_err_and(|why| matches!(why.reason, Reason::AccessPending | Reason::NoContext))
-        };
+        let waits = |status: &Result<_, Refusal>| status.as_ref().is_err_and(|why| !why.is_final());
         let next = match statuses.iter().position(Result::is_ok).map(|winner| (winner, &statuses[winner])) {
             Some((winner, Ok(grant))) => {
                 remotes.remove(winner);
@@ -158,6 +165,13 @@ impl Shared {
             release(&std::mem::replace(&mut *stage, Stage::Ended(reason.into())).remotes());
             self.decided.notify_all();
         }
+    }
+}
+
+impl Refusal {
+    /// Whether this status ends a request or a grant. A provider that is slow to answer has not refused.
+    pub(crate) fn is_final(&self) -> bool {
+        !matches!(self.reason, Reason::AccessPending | Reason::NoContext)
     }
 }
 
