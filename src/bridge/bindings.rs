@@ -1,6 +1,6 @@
 //! B.3: bindings. Each is a handle for one request, so an old conversation cannot follow a new grant.
 
-use crate::consent::{Access, Grant, Reason, Refusal};
+use crate::consent::{Access, Reason, Refusal};
 use crate::{NoContext, binding::mint, rules::Remote};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -13,6 +13,8 @@ pub(super) enum Binding {
     /// An app that cannot, and that the user named with `--allow`.
     Allowed(Remote),
     Saved,
+    /// One of those, given back.
+    Released,
 }
 
 impl Binding {
@@ -21,7 +23,7 @@ impl Binding {
         match self {
             Self::Asked(access) => access.remotes(),
             Self::Allowed(remote) => vec![remote.clone()],
-            Self::Saved => Vec::new(),
+            Self::Saved | Self::Released => Vec::new(),
         }
     }
 
@@ -31,6 +33,7 @@ impl Binding {
             Self::Asked(access) => access.check().map(drop),
             Self::Allowed(remote) => remote.descriptor().check_endpoint().map(drop).or(Err(Reason::AppGone.into())),
             Self::Saved => Ok(()),
+            Self::Released => Err(Reason::AccessRevoked.into()),
         }
     }
 
@@ -39,7 +42,7 @@ impl Binding {
         !self.check().is_err_and(|why| why.is_final())
     }
 
-    pub fn release(&self) {
+    fn release(&self) {
         if let Self::Asked(access) = self {
             access.release();
         }
@@ -67,8 +70,9 @@ impl Bindings {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// All that the session has not given back.
     pub fn all(&self) -> Vec<Entry> {
-        self.lock().entries.clone()
+        self.lock().entries.iter().filter(|(_, binding)| !matches!(**binding, Binding::Released)).cloned().collect()
     }
 
     pub fn get(&self, handle: &str) -> Result<Arc<Binding>, Refusal> {
@@ -100,20 +104,25 @@ impl Bindings {
         Ok(entry)
     }
 
-    /// RB.10: once `handle` has `grant`, the earlier bindings to other instances of that app end.
-    pub fn supersede(&self, handle: &str, grant: &Grant) {
-        let new = grant.remote().descriptor();
+    /// RB.10: once `handle` leads to `remote`, the earlier bindings to other instances of that app end.
+    /// One that has ended already keeps its own reason.
+    pub fn supersede(&self, handle: &str, remote: &Remote) {
+        let new = remote.descriptor();
         let is_rival = |remote: &Remote| {
             let old = remote.descriptor();
             old.answers_for().id == new.answers_for().id && old.instance != new.instance
         };
-        let earlier = self.all().into_iter().take_while(|(known, _)| known != handle).map(|(_, binding)| binding);
-        earlier.filter(|binding| binding.remotes().iter().all(is_rival)).for_each(|binding| binding.release());
+        let earlier = self.all().into_iter().rev().skip_while(|(known, _)| known != handle).skip(1);
+        for (rival, _) in earlier.filter(|(_, binding)| binding.remotes().iter().all(is_rival) && binding.stands()) {
+            let _ = self.release(&rival);
+        }
     }
 
     pub fn release(&self, handle: &str) -> Result<(), Refusal> {
         self.get(handle)?.release();
-        self.lock().entries.retain(|(known, _)| known != handle);
+        if let Some((_, binding)) = self.lock().entries.iter_mut().find(|(known, _)| known == handle) {
+            *binding = Arc::new(Binding::Released);
+        }
         Ok(())
     }
 

@@ -149,13 +149,17 @@ impl Bridge {
     }
 
     fn bound(&self, handle: &str) -> Result<Bound<'_>, Refusal> {
+        let supersede = |remote: &Remote| self.bindings.supersede(handle, remote);
         match (&*self.bindings.get(handle)?, &self.apps) {
             (Binding::Asked(access), _) => {
-                access.wait(Duration::ZERO).inspect(|grant| self.bindings.supersede(handle, grant)).map(Bound::Granted)
+                access.wait(Duration::ZERO).inspect(|grant| supersede(grant.remote())).map(Bound::Granted)
             }
-            (Binding::Allowed(remote), _) => Ok(Bound::Allowed(remote.clone())),
+            (Binding::Allowed(remote), _) => {
+                supersede(remote);
+                Ok(Bound::Allowed(remote.clone()))
+            }
             (Binding::Saved, Apps::Saved(current)) => Ok(Bound::Saved(current)),
-            (Binding::Saved, Apps::Running(_)) => Err(Reason::AccessRequired.into()),
+            (Binding::Saved | Binding::Released, _) => Err(Reason::AccessRevoked.into()),
         }
     }
 
