@@ -98,9 +98,10 @@ impl Bindings {
         if table.closed {
             return Err(Reason::AccessRevoked.into());
         }
-        let oldest = (table.entries.len() == MAX_BINDINGS).then(|| table.entries.remove(0));
+        let ended = table.entries.iter().position(|(_, binding)| binding.remotes().is_empty());
+        let forgotten = (table.entries.len() == MAX_BINDINGS).then(|| table.entries.remove(ended.unwrap_or(0)));
         table.entries.push(entry.clone());
-        drop((table, oldest));
+        drop((table, forgotten));
         Ok(entry)
     }
 
