@@ -70,6 +70,10 @@ impl Bindings {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn unless_closed(&self) -> Result<MutexGuard<'_, Table>, Reason> {
+        Some(self.lock()).filter(|table| !table.closed).ok_or(Reason::AccessRevoked)
+    }
+
     /// All that the session has not given back.
     pub fn all(&self) -> Vec<Entry> {
         self.lock().entries.iter().filter(|(_, binding)| !matches!(**binding, Binding::Released)).cloned().collect()
@@ -92,12 +96,11 @@ impl Bindings {
         if let Some(entry) = self.all().into_iter().rfind(|(_, binding)| fits(binding) && binding.stands()) {
             return Ok(entry);
         }
+        // Before, so that no prompt is raised, and after, so that none is left behind.
+        drop(self.unless_closed()?);
         let entry =
             (format!("b-{}", mint::<8>().map_err(|error| Reason::NoContext.because(error))?), Arc::new(make()?));
-        let mut table = self.lock();
-        if table.closed {
-            return Err(Reason::AccessRevoked.into());
-        }
+        let mut table = self.unless_closed()?;
         let ended = table.entries.iter().position(|(_, binding)| binding.remotes().is_empty());
         let forgotten = (table.entries.len() == MAX_BINDINGS).then(|| table.entries.remove(ended.unwrap_or(0)));
         table.entries.push(entry.clone());
