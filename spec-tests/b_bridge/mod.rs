@@ -1,1 +1,8 @@
-//! b_bridge
+//! Appendix B: the bridge, as a process on pipes.
+
+mod bindings;
+mod client;
+mod faults;
+mod passed_on;
+mod server;
+mod tools;

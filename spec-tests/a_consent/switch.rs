@@ -1,0 +1,101 @@
+//! A.1: opting in, and the master switch.
+
+use super::apps::*;
+use crate::support::*;
+use serde_json::json;
+use std::{fs, os::unix::fs::PermissionsExt};
+
+const EXTENSION: &str = "rs.ambient-context/consent";
+
+#[test]
+fn ra_1_a_provider_that_does_not_opt_in_is_plain() {
+    let app = App::start();
+    assert_eq!(app.wire.descriptor.get("consent"), None);
+    for message in [request("server/discover", json!({})), read_request(CURRENT)] {
+        assert!(!app.wire.send(&message).result().to_string().contains("rs.ambient-context"));
+    }
+    for method in ["access/request", "access/status", "access/release", "operations/call"] {
+        assert_eq!(app.wire.send(&request(method, json!({}))).error(), (404, -32601));
+    }
+}
+
+#[test]
+fn ra_1_one_that_does_declares_it_and_keeps_the_answers_shape() {
+    let app = Gated::start();
+    let modern = app.wire().result("server/discover", json!({}));
+    let older = app.wire().send(&example("initialize-request")).result();
+    assert_eq!(modern["capabilities"]["extensions"][EXTENSION], json!({ "version": "1" }));
+    assert_eq!(older["capabilities"]["experimental"][EXTENSION], json!({ "version": "1" }));
+    assert_eq!(app.wire().send(&request("access/other", json!({}))).error(), (404, -32601));
+
+    let answer = app.send(&app.grant("s"), request("tools/call", json!({ "name": "context_current" }))).unwrap();
+    assert!(answer["structuredContent"].as_object().unwrap().keys().eq(["instance", "protocol", "root"]), "{answer}");
+}
+
+#[test]
+fn ra_2_the_switch_starts_off_and_stays_off_after_a_failure() {
+    let app = Gated::off();
+    app.open(1);
+    assert!(app.folder.files().is_empty() && app.consent.responder().is_none());
+    let chmod = |mode| fs::set_permissions(&app.folder, fs::Permissions::from_mode(mode)).unwrap();
+    chmod(0o755);
+    assert_says(app.consent.turn_on(app.builder(), app.project.clone()).unwrap_err(), &["0755"]);
+    assert!(app.folder.files().is_empty() && app.consent.responder().is_none());
+    chmod(0o700);
+    app.on();
+    assert!(app.ask("s").is_ok() && app.consent.responder().is_some());
+}
+
+#[test]
+fn ra_2_off_leaves_nothing_and_on_is_a_new_instance() {
+    // Alone, so that no other test's listener can take the port.
+    alone("", || {
+        let app = Gated::start();
+        let (before, remote, tickets) = (app.wire(), app.remote(), [app.grant("s"), app.ask("t").unwrap()]);
+        app.on();
+        assert_eq!((app.wire().token, app.status(&tickets[0])), (before.token.clone(), "granted".into()));
+
+        app.consent.turn_off();
+        assert!(app.folder.files().is_empty() && app.consent.clients().is_empty() && !app.consent.approve(2));
+        assert_says(remote.read().unwrap_err(), &["is not the one listening"]);
+        app.on();
+        assert_ne!(app.wire().token, before.token);
+        assert_ne!(app.wire().descriptor["instance"], before.descriptor["instance"]);
+        assert_eq!(tickets.map(|ticket| app.status(&ticket)), ["access_revoked"; 2]);
+    });
+}
+
+#[test]
+fn ra_2_dropping_consent_turns_it_off() {
+    let (app, consent) = (Gated::off(), ambient_context::consent::Consent::new(drop));
+    consent.turn_on(app.builder(), app.project.clone()).unwrap();
+    let _opening = consent.open("outlives it");
+    drop(consent);
+    assert!(app.folder.files().is_empty());
+}
+
+#[test]
+fn ra_3_the_descriptor_says_only_whether_a_project_is_open() {
+    let app = Gated::off();
+    app.on();
+    let published = || read_json(&app.folder.join(&app.folder.files()[0]));
+    let mut expected = published();
+    assert_eq!(expected["consent"], json!({ "version": "1", "state": "no_project" }));
+    for (project, state) in [(Some(1), "project_open"), (Some(2), "project_open"), (None, "no_project")] {
+        project.map_or_else(|| app.close(), |number| app.open(number));
+        expected["consent"]["state"] = state.into();
+        assert_eq!(published(), expected);
+    }
+}
+
+#[test]
+fn ra_4_the_listener_instance_and_token_outlive_projects() {
+    let app = Gated::start();
+    for number in [2, 1] {
+        app.close();
+        app.open(number);
+        let read = app.send(&app.grant("s"), read_request(CURRENT)).unwrap();
+        assert_eq!(project_of(&read), number);
+        assert_says(read, &[app.wire().descriptor["instance"].as_str().unwrap()]);
+    }
+}
