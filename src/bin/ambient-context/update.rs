@@ -35,8 +35,8 @@ struct Display {
 
 impl Update {
     pub fn parse(line: String, via: Option<&str>) -> Result<Self, SourceError> {
-        let line: Value =
-            from_json(line).map_err(|why| format!("not JSON: {}", why.to_string().replace("line 1 ", "")))?;
+        let line: Value = from_json(line)
+            .map_err(|why| format!("not JSON on one line: {}", why.to_string().replace("line 1 ", "")))?;
         let Line { root, display, sensitive, locations, .. } = Line::deserialize(line).map_err(unquoted)?;
         let mut root: Element = exactly(&root).map_err(|why| format!("in root, {why}"))?;
         if via.is_some() || !root.attributes.contains_key("via") {
