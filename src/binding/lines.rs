@@ -2,9 +2,11 @@
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
+const MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// The lines of `input`, without their endings or a byte-order mark.
 ///
-/// A line of more than `limit` bytes gives [`ErrorKind::FileTooLarge`] as soon as that is known, and
+/// A line of more than `limit` bytes gives [`ErrorKind::FileTooLarge`] without waiting for its end, and
 /// one that is not UTF-8 gives [`ErrorKind::InvalidData`]; the lines after them still come. Any other
 /// error is the last item.
 ///
@@ -20,7 +22,8 @@ pub fn lines(mut input: impl BufRead, limit: usize) -> impl Iterator<Item = io::
         }
         let mut line = Vec::new();
         let skipped = if unfinished { input.skip_until(b'\n') } else { Ok(0) };
-        match skipped.and_then(|_| input.by_ref().take(limit as u64 + 2).read_until(b'\n', &mut line)) {
+        let room = limit.saturating_add(MARK.len() + "\r\n".len()) as u64;
+        match skipped.and_then(|_| input.by_ref().take(room).read_until(b'\n', &mut line)) {
             Ok(0) => return None,
             Ok(_) => unfinished = line.pop_if(|last| *last == b'\n').is_none(),
             Err(error) => {
@@ -29,14 +32,14 @@ pub fn lines(mut input: impl BufRead, limit: usize) -> impl Iterator<Item = io::
             }
         }
         line.pop_if(|last| *last == b'\r');
+        if line.starts_with(MARK) {
+            line.drain(..MARK.len());
+        }
         if line.len() > limit {
             return Some(Err(io::Error::new(
                 ErrorKind::FileTooLarge,
                 format!("longer than the limit of {}", size(limit)),
             )));
-        }
-        if line.starts_with("\u{feff}".as_bytes()) {
-            line.drain(..3);
         }
         Some(String::from_utf8(line).map_err(|error| io::Error::new(ErrorKind::InvalidData, error)))
     })
