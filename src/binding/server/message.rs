@@ -15,10 +15,16 @@ pub struct Timed<'a> {
 
 impl Read for Timed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
-        // macOS refuses this once the peer has closed, and the read then returns at once.
-        let _ = self.stream.set_read_timeout(Some(left.max(std::time::Duration::from_millis(1))));
-        self.stream.read(buffer)
+        loop {
+            let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
+            // macOS refuses this once the peer has closed, and the read then returns at once.
+            let _ = self.stream.set_read_timeout(Some(left.max(std::time::Duration::from_millis(1))));
+            match self.stream.read(buffer) {
+                // The system never restarts a read that has a timeout, whatever the app's signal handlers ask.
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                outcome => return outcome,
+            }
+        }
     }
 }
 
