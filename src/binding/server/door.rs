@@ -106,7 +106,7 @@ impl Guard {
         };
         Responder::accept(method, &headers)?;
         let says = |name, word: &str| values(&headers, name).any(|value| value.to_ascii_lowercase().contains(word));
-        if says("Expect", "100-continue") {
+        if says("Expect", "100-continue") && version == "HTTP/1.1" {
             (&**stream).write_all(b"HTTP/1.1 100 Continue\r\n\r\n").or(Err(400u16))?;
         }
         let body = read_body(from, &headers)?;

@@ -45,8 +45,8 @@ pub fn split_head(head: &str) -> Result<(&str, Vec<Header<'_>>), u16> {
     let mut lines = head.lines().filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or_default();
     let headers = lines.map(|line| {
-        let (name, value) = line.split_once(':').filter(|(name, _)| name.bytes().all(|b| b.is_ascii_graphic()))?;
-        Some((name, value.trim_ascii()))
+        let (name, value) = line.split_once(':')?;
+        (!name.is_empty() && name.bytes().all(|b| b.is_ascii_graphic())).then_some((name, value.trim_ascii()))
     });
     Ok((first, headers.collect::<Option<_>>().ok_or(400u16)?))
 }
@@ -54,30 +54,35 @@ pub fn split_head(head: &str) -> Result<(&str, Vec<Header<'_>>), u16> {
 /// Reads a request's whole body, by its length or by its chunks.
 pub fn read_body(from: &mut impl BufRead, headers: &[Header]) -> Result<Vec<u8>, u16> {
     let mut body = Vec::new();
-    let mut read = |from: &mut dyn Read, length: Option<usize>| match length.ok_or(400u16)? {
-        length if length > MAX_BODY - body.len() => Err(413),
-        length => {
-            let start = body.len();
-            body.resize(start + length, 0);
-            from.read_exact(&mut body[start..]).map(|()| length).or(Err(400u16))
+    let mut read = |from: &mut dyn Read, length: usize| {
+        if length > MAX_BODY - body.len() {
+            return Err(413);
         }
+        from.take(length as u64).read_to_end(&mut body).ok().filter(|read| *read == length).ok_or(400u16)
     };
     let all = |name| values(headers, name).collect::<Vec<_>>();
     match (&all("Content-Length")[..], &all("Transfer-Encoding")[..]) {
         ([], []) => {}
-        ([length], []) => _ = read(from, length.parse().ok())?,
-        ([], [coding]) if coding.eq_ignore_ascii_case("chunked") => loop {
-            let size = read_line(from)?.split(';').next().and_then(|size| usize::from_str_radix(size.trim(), 16).ok());
-            let last = read(from, size)? == 0;
-            if !read_line(from)?.is_empty() {
-                return Err(400);
-            } else if last {
-                break;
+        ([length], []) => _ = read(from, number(length, 10)?)?,
+        ([], [coding]) if coding.eq_ignore_ascii_case("chunked") => {
+            while let size @ 1.. = number(read_line(from)?.split(';').next().unwrap_or_default().trim_ascii(), 16)? {
+                read(from, size)?;
+                if !read_line(from)?.is_empty() {
+                    return Err(400);
+                }
             }
-        },
+            // Trailers, which say nothing to us.
+            while !read_line(from)?.is_empty() {}
+        }
         _ => return Err(400),
     }
     Ok(body)
+}
+
+/// Digits and nothing else. One that is too large to hold is over every limit.
+fn number(digits: &str, radix: u32) -> Result<usize, u16> {
+    let is_number = !digits.is_empty() && digits.chars().all(|digit| digit.is_digit(radix));
+    is_number.then(|| usize::from_str_radix(digits, radix).unwrap_or(usize::MAX)).ok_or(400)
 }
 
 fn read_line(from: &mut impl BufRead) -> Result<String, u16> {
