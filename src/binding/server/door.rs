@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 
 /// How long a connection that has shown the token may rest between requests.
 const IDLE: Duration = Duration::from_secs(60);
+/// How long a peer has to close its side after the last response.
+const LINGER: Duration = Duration::from_secs(1);
 /// How long each of the two steps of stopping may take.
 const STOP: Duration = Duration::from_millis(350);
 
@@ -74,17 +76,18 @@ impl Guard {
             }
             let outcome = self.pass(&stream, &mut from, &mut trusted);
             self.connections.mark(&stream, if trusted { Standing::Idle } else { Standing::Stranger });
-            match outcome {
-                Ok(true) => from.get_mut().deadline = Instant::now() + IDLE,
-                Ok(false) => break,
-                Err(status) => {
-                    let _ = Response::empty(status).write_http(&*stream).and(stream.shutdown(Shutdown::Write));
-                    // Closing on unread bytes resets the connection, and the refusal could be lost.
-                    from.get_mut().deadline = Instant::now() + Duration::from_secs(1);
-                    let _ = io::copy(&mut from.take(if trusted { u64::MAX } else { MAX_BODY as u64 }), &mut io::sink());
-                    break;
-                }
+            if outcome == Ok(true) {
+                from.get_mut().deadline = Instant::now() + IDLE;
+                continue;
             }
+            if let Err(status) = outcome {
+                let _ = Response::empty(status).write_http(&*stream);
+            }
+            // Closing on unread bytes resets the connection, and the last response could be lost.
+            let _ = stream.shutdown(Shutdown::Write);
+            from.get_mut().deadline = Instant::now() + LINGER;
+            let _ = io::copy(&mut from.take(if trusted { u64::MAX } else { MAX_BODY as u64 }), &mut io::sink());
+            break;
         }
         if self.connections.leave(stream) {
             self.lanes.shrink();
@@ -139,7 +142,12 @@ fn relay(request: &[u8], mut lane: &UnixStream, client: &TcpStream, last: bool) 
     lane.write_all(request).or(Err(503u16))?;
     let mut from = BufReader::with_capacity(128 << 10, lane);
     let head = read_head(&mut from).or(Err(503u16))?;
-    let length = values(&split_head(&head)?.1, "Content-Length").next().and_then(|length| length.parse().ok());
+    let (line, headers) = split_head(&head)?;
+    // Only a refusal has this header, and the door makes those itself.
+    if values(&headers, "Connection").next().is_some() {
+        return Err(line.split(' ').nth(1).and_then(|status| status.parse().ok()).unwrap_or(503));
+    }
+    let length = values(&headers, "Content-Length").next().and_then(|length| length.parse().ok());
     let mut body = from.take(length.unwrap_or(u64::MAX));
     let mut to = BufWriter::new(client);
     let mut copy = || {
