@@ -8,6 +8,8 @@ const MAX_CONNECTIONS: usize = 56;
 /// How long a new connection is safe from eviction, so that a flood cannot push out a host that has
 /// yet to send its request.
 const GRACE: Duration = Duration::from_millis(10);
+/// How long a connection that is making room may go on with what it has already received.
+const NOTICE: Duration = Duration::from_secs(1);
 
 /// Who is on a connection, in the order in which they make room.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +30,7 @@ pub struct Connections {
 
 #[derive(Default)]
 struct State {
-    /// The oldest first.
+    /// Each with its standing, and since when it has had that.
     open: Vec<(Arc<TcpStream>, Standing, Instant)>,
     closed: bool,
 }
@@ -42,11 +44,13 @@ impl Connections {
     pub fn enter(&self, stream: &Arc<TcpStream>) -> bool {
         let mut state = self.lock();
         while !state.closed && state.open.len() >= MAX_CONNECTIONS {
-            if let Some((oldest, standing, since)) = state.open.iter().min_by_key(|(_, standing, _)| *standing)
+            if let Some((oldest, standing, since)) =
+                state.open.iter().min_by_key(|(_, standing, since)| (*standing, *since))
                 && *standing != Standing::Busy
                 && since.elapsed() >= GRACE
             {
-                let _ = oldest.shutdown(Shutdown::Both);
+                // A whole request may have arrived that its thread has had no turn to read.
+                let _ = oldest.shutdown(if since.elapsed() < NOTICE { Shutdown::Read } else { Shutdown::Both });
             }
             state = self.change.wait_timeout(state, GRACE / 4).unwrap_or_else(PoisonError::into_inner).0;
         }
@@ -58,7 +62,9 @@ impl Connections {
 
     pub fn mark(&self, stream: &Arc<TcpStream>, standing: Standing) {
         let mut state = self.lock();
-        state.open.iter_mut().filter(|(open, ..)| Arc::ptr_eq(open, stream)).for_each(|entry| entry.1 = standing);
+        if let Some(entry) = state.open.iter_mut().find(|entry| Arc::ptr_eq(&entry.0, stream) && entry.1 != standing) {
+            (entry.1, entry.2) = (standing, Instant::now());
+        }
         if state.closed {
             self.change.notify_all();
         }
