@@ -119,7 +119,7 @@ impl Guard {
 
         self.connections.mark(stream, Standing::Busy);
         let lane = self.lanes.take().or(Err(503u16))?;
-        let relayed = relay(&forwarded(&headers, &body, watch), &lane, stream, last);
+        let relayed = relay(&forwarded(&headers, &body, watch), &lane.stream, stream, last);
         self.lanes.give_back(lane, relayed == Ok(true) && !watch);
         Ok(relayed? && !last)
     }

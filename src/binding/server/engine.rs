@@ -1,9 +1,9 @@
 //! tiny_http, on a Unix socket in a private folder.
 
 use super::super::{Responder, Response, mint};
-use super::pool;
+use super::{message::read_head, pool};
 use std::fs::{self, DirBuilder, Permissions};
-use std::io::{self, ErrorKind};
+use std::io::{self, BufReader, ErrorKind, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
@@ -53,7 +53,9 @@ impl Engine {
         let listener = UnixListener::bind(&socket)?;
         fs::set_permissions(&socket, Permissions::from_mode(0o600))?;
         engine.listener = Arc::new(Mutex::new(Some(OwnedFd::from(listener.try_clone()?).into())));
-        let server = Arc::new(Server::from_listener(listener, None).map_err(io::Error::other)?);
+        // It panics if no thread can be had.
+        let server = std::panic::catch_unwind(|| Server::from_listener(listener, None));
+        let server = Arc::new(server.or(Err(ErrorKind::OutOfMemory))?.map_err(io::Error::other)?);
 
         let (server, listener) = (Arc::downgrade(engine.server.insert(server)), Arc::downgrade(&engine.listener));
         let working = Arc::new(());
@@ -70,12 +72,18 @@ impl Engine {
         Ok(engine)
     }
 
-    pub fn connect(&self) -> io::Result<UnixStream> {
+    /// A connection on which tiny_http has answered within `patience`.
+    pub fn connect(&self, patience: Duration) -> io::Result<UnixStream> {
         // If our folder has been deleted, another user may have made one of the same name.
-        match fs::symlink_metadata(&self.folder)?.uid() == self.owner {
-            true => UnixStream::connect(self.folder.join(SOCKET)),
-            false => Err(ErrorKind::PermissionDenied.into()),
+        if fs::symlink_metadata(&self.folder)?.uid() != self.owner {
+            return Err(ErrorKind::PermissionDenied.into());
         }
+        // Connecting succeeds even if the accepting thread has died. This is refused without asking the app.
+        let mut stream = UnixStream::connect(self.folder.join(SOCKET))?;
+        stream.set_read_timeout(Some(patience))?;
+        stream.write_all(b"GET / HTTP/1.1\r\n\r\n")?;
+        read_head(&mut BufReader::new(&stream)).or(Err(ErrorKind::NotConnected))?;
+        Ok(stream)
     }
 }
 

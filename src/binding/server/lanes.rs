@@ -4,10 +4,18 @@ use super::super::Responder;
 use super::{PATIENCE, engine::Engine};
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::{fs, net::Shutdown, os::unix::net::UnixStream};
+use std::{fs, net::Shutdown, os::unix::net::UnixStream, time::Duration};
 
 /// Each lane costs three file descriptors.
 const MAX_LANES: usize = 16;
+/// How long a running tiny_http may take to accept a lane before it is given up for dead.
+const ACCEPT: Duration = Duration::from_secs(1);
+
+pub struct Lane {
+    pub stream: UnixStream,
+    /// An engine that has been replaced runs on until the requests in its lanes are over.
+    engine: Arc<Engine>,
+}
 
 pub struct Lanes {
     responder: Arc<Responder>,
@@ -18,14 +26,14 @@ pub struct Lanes {
 #[derive(Default)]
 struct State {
     /// `None` once stopped.
-    engine: Option<Engine>,
+    engine: Option<Arc<Engine>>,
     /// A lane is free when this is its only handle.
-    lanes: Vec<Arc<UnixStream>>,
+    lanes: Vec<Arc<Lane>>,
 }
 
 impl Lanes {
     pub fn start(responder: Arc<Responder>) -> io::Result<Self> {
-        let state = State { engine: Some(Engine::start(responder.clone())?), lanes: Vec::new() };
+        let state = State { engine: Some(Arc::new(Engine::start(responder.clone())?)), lanes: Vec::new() };
         let lanes = Self { responder, state: Mutex::new(state), returned: Condvar::new() };
         lanes.take()?;
         Ok(lanes)
@@ -36,8 +44,7 @@ impl Lanes {
     }
 
     /// Waits for a free lane. If tiny_http cannot be reached, it is started anew.
-    pub fn take(&self) -> io::Result<Arc<UnixStream>> {
-        let is_free = |lane: &Arc<UnixStream>| Arc::strong_count(lane) == 1;
+    pub fn take(&self) -> io::Result<Arc<Lane>> {
         let all_taken = |state: &mut State| state.lanes.len() >= MAX_LANES && !state.lanes.iter().any(is_free);
         let mut state = self.returned.wait_while(self.lock(), all_taken).unwrap_or_else(PoisonError::into_inner);
         let State { engine: Some(engine), lanes } = &mut *state else { return Err(ErrorKind::NotConnected.into()) };
@@ -46,37 +53,40 @@ impl Lanes {
         }
         // tiny_http panics if it runs out of descriptors halfway through accepting.
         drop((0..8).map(|_| fs::File::open("/dev/null")).collect::<io::Result<Vec<_>>>()?);
-        let lane = engine.connect().or_else(|_| {
-            *engine = Engine::start(self.responder.clone())?;
-            lanes.clear();
-            engine.connect()
+        let stream = engine.connect(ACCEPT).or_else(|_| {
+            *engine = Arc::new(Engine::start(self.responder.clone())?);
+            engine.connect(PATIENCE)
         })?;
-        lane.set_read_timeout(Some(PATIENCE)).and(lane.set_write_timeout(Some(PATIENCE)))?;
-        let lane = Arc::new(lane);
+        stream.set_read_timeout(Some(PATIENCE)).and(stream.set_write_timeout(Some(PATIENCE)))?;
+        let lane = Arc::new(Lane { stream, engine: engine.clone() });
         lanes.push(lane.clone());
         Ok(lane)
     }
 
-    pub fn give_back(&self, lane: Arc<UnixStream>, reusable: bool) {
+    pub fn give_back(&self, lane: Arc<Lane>, reusable: bool) {
         let mut state = self.lock();
-        state.lanes.retain(|other| reusable || !Arc::ptr_eq(other, &lane));
+        if !reusable || !state.engine.as_ref().is_some_and(|engine| Arc::ptr_eq(engine, &lane.engine)) {
+            state.lanes.retain(|other| !Arc::ptr_eq(other, &lane));
+        }
         drop(lane);
-        self.returned.notify_one();
+        // All of them, since one that fails to open a lane has none to give back.
+        self.returned.notify_all();
     }
 
     /// Closes the free lanes but one.
     pub fn shrink(&self) {
-        let mut free = 0;
-        self.lock().lanes.retain(|lane| {
-            free += usize::from(Arc::strong_count(lane) == 1);
-            Arc::strong_count(lane) > 1 || free == 1
-        });
+        let mut spare = false;
+        self.lock().lanes.retain(|lane| !is_free(lane) || !std::mem::replace(&mut spare, true));
     }
 
     pub fn stop(&self) {
         let State { engine, lanes } = std::mem::take(&mut *self.lock());
-        lanes.iter().for_each(|lane| _ = lane.shutdown(Shutdown::Both));
+        lanes.iter().for_each(|lane| _ = lane.stream.shutdown(Shutdown::Both));
         self.returned.notify_all();
-        drop(engine);
+        drop((lanes, engine));
     }
+}
+
+fn is_free(lane: &Arc<Lane>) -> bool {
+    Arc::strong_count(lane) == 1
 }
