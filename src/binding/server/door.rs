@@ -57,6 +57,7 @@ impl Drop for Door {
 impl Guard {
     fn accept(&self) -> Option<Arc<TcpStream>> {
         while !self.connections.closed() {
+            self.lanes.let_open();
             match self.listener.accept() {
                 Ok((stream, _)) => return Some(Arc::new(stream)).filter(|stream| self.connections.enter(stream)),
                 // The app is out of descriptors, most likely, and may soon have some again.

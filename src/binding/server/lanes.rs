@@ -1,7 +1,7 @@
 //! The door's connections to tiny_http. Each carries one request at a time, and is then used again.
 
 use super::super::Responder;
-use super::{PATIENCE, engine::Engine};
+use super::{PATIENCE, engine::Engine, pool};
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::{fs, net::Shutdown, os::unix::net::UnixStream, time::Duration};
@@ -51,8 +51,9 @@ impl Lanes {
         if let Some(lane) = lanes.iter().find(|lane| is_free(lane)) {
             return Ok(lane.clone());
         }
-        // tiny_http panics if it runs out of descriptors halfway through accepting.
-        drop((0..8).map(|_| fs::File::open("/dev/null")).collect::<io::Result<Vec<_>>>()?);
+        // tiny_http panics if it runs out of descriptors halfway through accepting. A lane needs four
+        // for a moment, and each of the door's waiting threads may take one meanwhile.
+        drop((0..4 + pool::SPARE).map(|_| fs::File::open("/dev/null")).collect::<io::Result<Vec<_>>>()?);
         let stream = engine.connect(ACCEPT).or_else(|_| {
             *engine = Arc::new(Engine::start(self.responder.clone())?);
             engine.connect(PATIENCE)
@@ -61,6 +62,11 @@ impl Lanes {
         let lane = Arc::new(Lane { stream, engine: engine.clone() });
         lanes.push(lane.clone());
         Ok(lane)
+    }
+
+    /// Waits while a lane is being opened, so as not to take the descriptors that were counted for it.
+    pub fn let_open(&self) {
+        drop(self.lock());
     }
 
     pub fn give_back(&self, lane: Arc<Lane>, reusable: bool) {
