@@ -1,1 +1,0 @@
-//! s07_binding/server

@@ -1,0 +1,135 @@
+//! A provider in a process of its own, with as few file descriptors as a macOS app starts with, and a cap on memory.
+
+use crate::support::*;
+use ambient_context::Provider;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, RwLock};
+use std::time::Instant;
+
+/// The cap is on address space, of which glibc would reserve 64 MiB for each thread until none was left.
+#[cfg(target_os = "linux")]
+const CAPS: &str = "ulimit -n 256; ulimit -v 786432; export MALLOC_ARENA_MAX=8";
+#[cfg(not(target_os = "linux"))]
+const CAPS: &str = "ulimit -n 256";
+
+/// What a process holds. Threads and memory are known only on Linux, and are 0 elsewhere.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Usage {
+    pub descriptors: usize,
+    pub threads: usize,
+    pub kib: usize,
+    pub peak_kib: usize,
+}
+
+impl Usage {
+    pub fn now() -> Self {
+        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let field = |name| status.split_once(name).map_or("0", |(_, rest)| rest.split_whitespace().next().unwrap());
+        let [threads, kib, peak_kib] = ["Threads:", "VmRSS:", "VmHWM:"].map(|name| field(name).parse().unwrap());
+        Self { descriptors: fs::read_dir("/dev/fd").unwrap().count(), threads, kib, peak_kib }
+    }
+
+    pub fn is_back_to(self, before: Self) -> bool {
+        self.descriptors <= before.descriptors && self.threads <= before.threads
+    }
+}
+
+/// The folders of a process's private sockets.
+pub fn private_folders(pid: u32) -> Vec<PathBuf> {
+    let paths = fs::read_dir("/tmp").unwrap().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.to_string_lossy().starts_with(&format!("/tmp/ambient-context.{pid}."))).collect()
+}
+
+pub struct Apart {
+    pub child: Child,
+    pub wire: Wire,
+    pub folder: Scratch,
+    /// Before the provider was started, and just after.
+    off: Usage,
+    pub at_rest: Usage,
+}
+
+/// Runs `test` against such a provider, which must then stop cleanly, having printed nothing.
+pub fn apart(test: impl FnOnce(&mut Apart)) {
+    ours_only();
+    if is_again() {
+        return be_the_app();
+    }
+    let folder = Scratch::new();
+    let child = Child::start(this_test_again(CAPS).env("AMBIENT_CONTEXT_DIR", &*folder));
+    while child.line() != "running 1 test" {}
+    let [off, at_rest] = [(); 2].map(|()| serde_json::from_str(&child.line()).unwrap());
+    let mut app = Apart { wire: Wire::to(&folder.join(&folder.files()[0])), child, folder, off, at_rest };
+    test(&mut app);
+    let (pid, ended) = (app.child.pid(), app.child.finish());
+    assert!(ended.status.success() && ended.out.starts_with(".\n") && ended.err.is_empty(), "{ended:?}");
+    assert_eq!(private_folders(pid), [] as [PathBuf; 0]);
+}
+
+fn be_the_app() {
+    let (gate, calls) = (Arc::new(RwLock::new(())), Arc::new(AtomicUsize::new(0)));
+    let (passing, counting) = (gate.clone(), calls.clone());
+    let current = move || {
+        counting.fetch_add(1, SeqCst);
+        drop(passing.read());
+        counting.fetch_sub(1, SeqCst);
+        Ok(notes().display(&format!("{:?}", Instant::now()), None))
+    };
+    let usage = || serde_json::to_string(&Usage::now()).unwrap();
+    println!("{}", usage());
+    let provider = Provider::builder("Notes", "1.0").watch().start(current).unwrap();
+    println!("{}", usage());
+
+    let (mut blocked, mut files) = (Vec::new(), Vec::new());
+    for order in std::io::stdin().lines().map(Result::unwrap) {
+        match order.as_str() {
+            "change" => provider.changed(),
+            "block" => blocked.push(gate.write()),
+            "unblock" => blocked.clear(),
+            "take every descriptor" => files.extend((0..256).map_while(|_| File::open("/dev/null").ok())),
+            "free one" => drop(files.pop()),
+            "free all" => files.clear(),
+            "calls" => print!("{calls:?}"),
+            "usage" => print!("{}", usage()),
+            _ => panic!("unknown order"),
+        }
+        println!();
+    }
+}
+
+impl Apart {
+    /// Has the app do one of the things in [`be_the_app`].
+    pub fn order(&mut self, order: &str) -> String {
+        self.child.say(order);
+        self.child.line()
+    }
+
+    /// How many calls of `current` are under way.
+    pub fn calls(&mut self) -> usize {
+        self.order("calls").parse().unwrap()
+    }
+
+    #[track_caller]
+    pub fn usage(&mut self) -> Usage {
+        let now: Usage = serde_json::from_str(&self.order("usage")).unwrap();
+        assert!(now.descriptors - self.off.descriptors <= 128, "{now:?}");
+        assert!(now.peak_kib < self.at_rest.kib + (40 << 10), "{now:?} from {:?}", self.at_rest);
+        now
+    }
+
+    /// A real host is answered, and the provider is within its bounds.
+    #[track_caller]
+    pub fn assert_serving(&mut self) {
+        let reading = host_in(&self.folder).read(self.child.pid()).unwrap();
+        assert_eq!(selected(&reading), "The Moon causes two tides a day.");
+        self.usage();
+    }
+
+    #[track_caller]
+    pub fn assert_comes_to_rest(&mut self) {
+        eventually("threads and descriptors are given back", || self.usage().is_back_to(self.at_rest));
+    }
+}
