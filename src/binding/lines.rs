@@ -11,8 +11,12 @@ const MARK: &[u8] = "\u{feff}".as_bytes();
 /// error is the last item.
 ///
 /// ```
-/// let lines: Vec<_> = ambient_context::binding::lines(&b"one\r\nfar too long\ntwo"[..], 8).map(Result::ok).collect();
-/// assert_eq!(lines, [Some("one".into()), None, Some("two".into())]);
+/// let lines = |text: &str, limit| -> Vec<_> {
+///     ambient_context::binding::lines(text.as_bytes(), limit).map(Result::ok).collect()
+/// };
+/// assert_eq!(lines("\u{feff}one\r\nfar too long\ntwo", 3), [Some("one".into()), None, Some("two".into())]);
+/// assert_eq!(lines("four", 3), [None]);
+/// assert_eq!(lines("four", usize::MAX), [Some("four".into())]);
 /// ```
 pub fn lines(mut input: impl BufRead, limit: usize) -> impl Iterator<Item = io::Result<String>> {
     let (mut unfinished, mut failed) = (false, false);
