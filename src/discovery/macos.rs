@@ -49,13 +49,31 @@ pub fn parent(pid: u32) -> io::Result<u32> {
 fn executable(pid: u32) -> io::Result<PathBuf> {
     let mut path = [0u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
     // SAFETY: the call is told the buffer's size.
-    let used = length(unsafe { libc::proc_pidpath(pid as c_int, path.as_mut_ptr().cast(), path.len() as u32) })?;
-    Ok(OsStr::from_bytes(&path[..used]).into())
+    match length(unsafe { libc::proc_pidpath(pid as c_int, path.as_mut_ptr().cast(), path.len() as u32) }) {
+        Ok(used) => Ok(OsStr::from_bytes(&path[..used]).into()),
+        // R8.18: an upgrade has replaced the file.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => started_as(pid).ok_or(error),
+        Err(error) => Err(error),
+    }
+}
+
+/// The path that the process was started by, which may be relative. It follows the count of its arguments.
+fn started_as(pid: u32) -> Option<PathBuf> {
+    let (mut name, mut size) = ([libc::CTL_KERN, libc::KERN_PROCARGS2, pid as c_int], 0);
+    // SAFETY: with no buffer, the call only gives the size that it needs. Then it is told the buffer's size.
+    let record = unsafe {
+        (libc::sysctl(name.as_mut_ptr(), 3, ptr::null_mut(), &mut size, ptr::null_mut(), 0) == 0).then_some(())?;
+        let mut record = vec![0u8; size];
+        let failed = libc::sysctl(name.as_mut_ptr(), 3, record.as_mut_ptr().cast(), &mut size, ptr::null_mut(), 0);
+        (failed == 0).then_some(record)?
+    };
+    let path = CStr::from_bytes_until_nul(record.get(size_of::<c_int>()..size)?).ok()?;
+    Some(OsStr::from_bytes(path.to_bytes()).into())
 }
 
 /// The bundle around an executable. Its name need not end in `.app`.
 fn bundle(executable: &Path) -> Option<&Path> {
-    executable.parent().filter(|folder| folder.ends_with("Contents/MacOS"))?.ancestors().nth(2)
+    executable.parent().filter(|folder| folder.is_absolute() && folder.ends_with("Contents/MacOS"))?.ancestors().nth(2)
 }
 
 pub fn app_id(pid: u32) -> io::Result<String> {
