@@ -1,10 +1,9 @@
 //! The descriptor: what it holds, what its file is called, and step 3.
 
-use super::{Ignored, is_gone, profile, versioning};
+use super::{Ignored, is_gone, profile, utc::utc, versioning};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use std::time::{SystemTime, UNIX_EPOCH};
-use std::{fmt, io};
+use std::{fmt, io, time::SystemTime};
 
 /// What a running provider says about itself. It is a claim until steps 2 and 3 have checked it, so
 /// the token can only be had from [`Descriptor::check_endpoint`].
@@ -181,18 +180,4 @@ impl fmt::Display for Name {
 /// A number in its one plain spelling: no sign, no leading zero.
 fn number<T: std::str::FromStr + ToString>(text: &str) -> Option<T> {
     text.parse().ok().filter(|number: &T| number.to_string() == text)
-}
-
-fn utc(time: SystemTime) -> String {
-    let seconds = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let (mut year, mut month, mut day) = (1970, 1, seconds / 86_400);
-    loop {
-        let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-        let days = [31, 28 + u64::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1];
-        if day < days {
-            let (day, hour, minute, second) = (day + 1, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-            return format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z");
-        }
-        (year, month, day) = (year + month / 12, month % 12 + 1, day - days);
-    }
 }

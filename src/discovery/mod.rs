@@ -25,6 +25,7 @@ mod ignored;
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod profile;
 mod publish;
+mod utc;
 
 pub use descriptor::{App, Descriptor, Endpoint, Process};
 pub use favicon::Favicon;
