@@ -94,7 +94,9 @@ impl Descriptor {
     pub(super) fn from_json(json: Vec<u8>) -> Result<Self, Ignored> {
         let fields: Map<String, Value> = versioning::from_json(json).map_err(Ignored::Malformed)?;
         match fields.get("protocol").and_then(Value::as_str) {
-            Some(version) if !versioning::supported(version) => Err(Ignored::Version(version.into())),
+            Some(version) if !versioning::supported(version) => {
+                Err(Ignored::Version(version.chars().take(20).collect()))
+            }
             _ => Self::deserialize(fields).map_err(|error| Ignored::Malformed(error.into())),
         }
     }

@@ -63,7 +63,7 @@ impl Ignored {
             Self::OpenToOthers { path, mode, .. } => format!("{path:?} is open to other users (mode {mode:04o})"),
             Self::FileName => "the file is not named <app id>.<pid>.json".into(),
             Self::Malformed(why) => format!("the descriptor is not valid JSON of the right shape: {why}"),
-            Self::Version(version) => format!("the provider speaks protocol version {version:.20?}, not 0.2.x"),
+            Self::Version(version) => format!("the provider speaks protocol version {version:?}, not 0.2.x"),
             Self::Misnamed(name) => format!("the descriptor does not match its file name, which should be {name:?}"),
             Self::Gone(pid) => format!("process {pid} is not running"),
             Self::Uninspectable(pid, error) => format!("cannot inspect process {pid}: {error}"),
