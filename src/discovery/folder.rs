@@ -96,7 +96,12 @@ impl Folder {
     /// Reads one file of a folder that has passed [`Folder::check`] (R8.8, R8.9).
     pub(super) fn load(&self, name: &Name) -> Result<Descriptor, Ignored> {
         let path = self.path.join(name.to_string());
-        let (metadata, json) = read_plain_file(&path, MAX_DESCRIPTOR).map_err(|e| Ignored::Io(path.clone(), e))?;
+        let unreadable = |error: io::Error| match fs::symlink_metadata(&path).map(|file| private(&path, &file)) {
+            // Someone else's file cannot be opened, and whose it is says more than "permission denied".
+            Ok(Err(not_private)) if error.kind() == ErrorKind::PermissionDenied => not_private,
+            _ => Ignored::Io(path.clone(), error),
+        };
+        let (metadata, json) = read_plain_file(&path, MAX_DESCRIPTOR).map_err(unreadable)?;
         private(&path, &metadata)?;
         Descriptor::from_json(json)
     }
