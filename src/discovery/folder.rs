@@ -118,8 +118,8 @@ fn private(path: &Path, file: &Metadata) -> Result<(), Ignored> {
     }
 }
 
-/// Reads a regular file of at most `limit` bytes. It follows no link and never waits on a FIFO.
-pub(super) fn read_plain_file(path: &Path, limit: u64) -> io::Result<(Metadata, Vec<u8>)> {
+/// Opens a regular file. It follows no link and never waits on a FIFO.
+pub(super) fn open_plain_file(path: &Path) -> io::Result<(Metadata, File)> {
     let opened = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path);
     let metadata = opened.as_ref().map_or_else(|_| fs::symlink_metadata(path), File::metadata)?;
     if !metadata.is_file() {
@@ -133,10 +133,16 @@ pub(super) fn read_plain_file(path: &Path, limit: u64) -> io::Result<(Metadata, 
         let mode = metadata.mode() & 0o7777;
         return Err(io::Error::new(ErrorKind::InvalidData, format!("{kind} (mode {mode:04o}), not a regular file")));
     }
+    Ok((metadata, opened?))
+}
+
+/// Reads a regular file of at most `limit` bytes.
+pub(super) fn read_plain_file(path: &Path, limit: u64) -> io::Result<(Metadata, Vec<u8>)> {
+    let (metadata, file) = open_plain_file(path)?;
     if metadata.len() > limit {
         return Err(io::Error::new(ErrorKind::InvalidData, format!("larger than the limit of {} KiB", limit >> 10)));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    opened?.take(limit).read_to_end(&mut bytes)?;
+    file.take(limit).read_to_end(&mut bytes)?;
     Ok((metadata, bytes))
 }

@@ -1,6 +1,6 @@
 //! A provider's side: writing the descriptor, keeping it there, and removing it.
 
-use super::folder::{MAX_DESCRIPTOR, UNFINISHED};
+use super::folder::{MAX_DESCRIPTOR, UNFINISHED, open_plain_file};
 use super::{Descriptor, Folder, Ignored};
 use serde_json::Value;
 use std::fs::{self, File, Permissions};
@@ -111,9 +111,13 @@ impl Published {
     fn beat(&mut self) {
         if self.descriptor.r#for.as_ref().is_some_and(|app| app.pid != std::os::unix::process::parent_id()) {
             let _ = fs::remove_file(&self.path);
-        } else if !self.written || File::open(&self.path).and_then(|f| f.set_modified(SystemTime::now())).is_err() {
+        } else if !self.written || self.touch().is_err() {
             let _ = self.write();
         }
+    }
+
+    fn touch(&self) -> io::Result<()> {
+        open_plain_file(&self.path)?.1.set_modified(SystemTime::now())
     }
 }
 
