@@ -45,6 +45,12 @@ impl Folder {
         Ok(self.file_names()?.iter().map(|file| (self.path().join(file), check(file))).collect())
     }
 
+    /// Step 2 again for one provider: its descriptor as it is now, which may be a later run's.
+    pub fn find_again(&self, descriptor: &Descriptor) -> Result<Descriptor, Ignored> {
+        self.check()?;
+        self.check_file(&descriptor.name())
+    }
+
     fn has_own_descriptor(&self, app: &Process) -> bool {
         self.path().join(Name { app: app.clone(), helper: None }.to_string()).symlink_metadata().is_ok()
     }

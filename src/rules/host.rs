@@ -165,10 +165,20 @@ impl Remote {
         if !is_id(id) {
             return Err(NoContext::NotAnId);
         }
+        // A location names no instance, and a later run may have the same process and port.
+        if let Err(NoContext::OtherInstance) = self.find_again() {
+            return Err(NoContext::OtherInstance);
+        }
         let (text, meta) = self.target()?.read(&format!("{LOCATION}{id}"), self.host.timeout)?;
         let location: Location = versioning::from_json(text).map_err(CallError::Malformed)?;
         location.check(id).map_err(malformed)?;
         Ok((location, meta))
+    }
+
+    /// Step 2 again: the descriptor still passes, and is still this run's.
+    pub(super) fn find_again(&self) -> Result<(), NoContext> {
+        let now = self.host.folder.find_again(&self.descriptor)?;
+        if now.instance == self.descriptor.instance { Ok(()) } else { Err(NoContext::OtherInstance) }
     }
 
     /// Step 3, and then a request of an extension's, within `limit` and the host's own.

@@ -83,7 +83,7 @@ impl Iterator for Watch {
             }
             self.notices = listen(&self.remote, &self.stopper).ok()?;
         }
-        going().then(|| self.remote.read()).filter(|_| going())
+        going().then(|| self.remote.find_again().and_then(|()| self.remote.read())).filter(|_| going())
     }
 }
 
