@@ -1,0 +1,67 @@
+//! The modules that are offered for copying, each under a foreign parent with only the modules that
+//! its documentation names. If one reaches for anything else, this does not compile.
+
+// A program that copies a module uses only part of it, and the same file stands in several programs.
+#![allow(dead_code, unused_imports, clippy::duplicate_mod)]
+
+use serde_json::json;
+use std::time::Duration;
+
+#[path = "../src"]
+mod with_versioning {
+    pub mod versioning;
+}
+
+#[path = "../src"]
+mod with_elements {
+    pub mod elements;
+}
+
+#[path = "../src"]
+mod with_locations {
+    mod elements;
+    pub mod locations;
+}
+
+#[path = "../src"]
+mod with_operations {
+    pub mod elements;
+    mod locations;
+    pub mod operations;
+    mod versioning;
+}
+
+#[path = "../src"]
+mod with_discovery {
+    pub mod discovery;
+    mod versioning;
+}
+
+#[test]
+fn the_copied_data_modules_work() {
+    assert!(with_versioning::versioning::supported(ambient_context::versioning::PROTOCOL));
+    let root = with_elements::elements::Element::new("app", with_elements::elements::Role::Application);
+    assert_eq!(json!(root), json!({ "id": "app", "role": "Application" }));
+    assert_eq!(json!(with_locations::locations::Location::gone("app")), json!({ "id": "app", "state": "gone" }));
+    let answer = with_operations::operations::Answer::new(serde_json::from_value(json!(root)).unwrap());
+    assert_eq!(answer.unwrap().root().id, "app");
+}
+
+#[test]
+fn the_copied_discovery_finds_a_provider_and_publishes_one() {
+    use with_discovery::discovery::{Descriptor, Folder};
+    let (pid, path) = (std::process::id(), std::env::temp_dir().join(format!("ambient-copied-{}", std::process::id())));
+    let nothing = || Err("nothing is open".into());
+    let provider = ambient_context::Provider::builder("Notes", "1.0").folder(&path).start(nothing).unwrap();
+    let found = Folder::at(&path).find(pid).unwrap().remove(0);
+    let endpoint = found.check_endpoint().unwrap();
+    let written = std::fs::read_to_string(provider.descriptor_path()).unwrap();
+    assert!([endpoint.url, endpoint.token].iter().all(|field| written.contains(&format!("{field:?}"))));
+    drop(provider);
+
+    let descriptor = Descriptor::new("Copy", "1.0", "run-1", endpoint.url, "token").unwrap();
+    let publication = Folder::at(&path).publish(descriptor, Duration::from_secs(15)).unwrap();
+    assert_eq!(ambient_context::discovery::Folder::at(&path).find(pid).unwrap()[0].app.name, "Copy");
+    drop(publication);
+    std::fs::remove_dir(path).unwrap();
+}

@@ -1,0 +1,193 @@
+//! R8.1 to R8.4: the file that a provider writes.
+
+use super::*;
+use std::os::unix::{fs::MetadataExt, process::ExitStatusExt};
+use std::time::{Duration, UNIX_EPOCH};
+
+#[path = "../../src/discovery/utc.rs"]
+mod calendar;
+
+fn date(args: &[&str]) -> String {
+    output(Command::new("date").arg("-u").args(args).arg("+%Y-%m-%dT%H:%M:%SZ"))
+}
+
+#[test]
+fn r8_1_a_provider_has_one_file_which_is_named_for_it_and_private() {
+    let target = target();
+    let (descriptor, folder) = (&target.wire.descriptor, target.file.parent().unwrap());
+    let pid = &descriptor["pid"];
+    let name = match descriptor.get("for") {
+        Some(app) => format!("{}.{}.for.{pid}.json", app["id"].as_str().unwrap(), app["pid"]),
+        None => format!("{}.{pid}.json", descriptor["app"]["id"].as_str().unwrap()),
+    };
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    assert_eq!(files.filter(|file| file.contains(&format!(".{pid}.json"))).collect::<Vec<_>>(), [name]);
+    assert_eq!((mode(folder), mode(&target.file)), (0o700, 0o600));
+    assert_eq!(target.file.metadata().unwrap().uid(), Scratch::new().metadata().unwrap().uid());
+}
+
+#[test]
+fn r8_1_the_modes_do_not_depend_on_the_umask() {
+    ours_only();
+    for umask in ["umask 000", "umask 277"] {
+        alone(umask, || {
+            let home = Scratch::new();
+            chmod(&home, 0o755);
+            let provider = start(builder(&home.join("state/providers")));
+            let modes: Vec<_> = provider.descriptor_path().ancestors().take(4).map(mode).collect();
+            assert_eq!(modes, [0o600, 0o700, 0o700, 0o755], "what was there keeps its mode");
+            assert_eq!(Wire::to(provider.descriptor_path()).read(CURRENT)["root"], example("answer")["root"]);
+        });
+    }
+}
+
+#[test]
+fn r8_1_a_second_provider_of_one_process_does_not_take_the_file() {
+    ours_only();
+    let App { provider, folder, wire, .. } = App::start();
+    let refused = builder(&folder).start(|| Ok(notes())).unwrap_err();
+    assert_says(refused, &["has already published", "stop one of the two"]);
+    assert_eq!(read_json(provider.descriptor_path()), wire.descriptor);
+    drop(provider);
+    assert_ne!(read_json(start(builder(&folder)).descriptor_path()), wire.descriptor);
+}
+
+#[test]
+fn r8_2_it_holds_the_fields_and_the_id_of_its_process() {
+    let target = target();
+    let descriptor = &target.wire.descriptor;
+    for field in ["/protocol", "/app/id", "/app/name", "/app/version", "/instance", "/endpoint", "/token", "/started"] {
+        assert!(descriptor.pointer(field).is_some_and(Value::is_string), "{field} is not a string");
+    }
+    assert_eq!(descriptor["app"]["id"], Process::of(descriptor["pid"].as_u64().unwrap() as u32).unwrap().id);
+    assert_eq!(descriptor["instance"], target.wire.read(CURRENT)["instance"]);
+    let started = descriptor["started"].as_str().unwrap();
+    assert!(started.replace(char::is_numeric, "0").starts_with("0000-00-00T00:00:00"), "{started}");
+    assert!((started.ends_with('Z') || started.ends_with("+00:00")) && started[..19] <= date(&[])[..19], "{started}");
+}
+
+#[test]
+fn r8_2_ours_is_the_example_and_started_is_utc_in_any_time_zone() {
+    ours_only();
+    alone("export TZ=EAST-11", || {
+        let (before, app, after) = (date(&[]), App::start(), date(&[]));
+        let (written, mut expected) = (&app.wire.descriptor, example("descriptor"));
+        assert!((&*before..=&*after).contains(&written["started"].as_str().unwrap()), "{before}, {written}, {after}");
+        (expected["app"]["id"], expected["pid"]) = (us().id.into(), us().pid.into());
+        for field in ["instance", "endpoint", "token", "started"] {
+            expected[field] = written[field].clone();
+        }
+        assert_eq!(*written, expected);
+    });
+}
+
+#[test]
+fn r8_2_the_calendar_agrees_with_the_date_command() {
+    // The last second of 1970, and of 28 February in 2000, 2027, 2028 and 2100, and the one after each.
+    let edges = [31_535_999, 951_782_399, 1_803_859_199, 1_835_395_199, 4_107_542_399].map(|last| [last, last + 1]);
+    let mut rng = Rng(82);
+    for seconds in edges.into_iter().flatten().chain((0..30).map(|_| rng.below(1 << 34) as u64)) {
+        let expected = match cfg!(target_os = "macos") {
+            true => date(&["-r", &seconds.to_string()]),
+            false => date(&["-d", &format!("@{seconds}")]),
+        };
+        assert_eq!(calendar::utc(UNIX_EPOCH + Duration::from_secs(seconds)), expected);
+    }
+}
+
+#[test]
+fn r8_3_for_names_the_direct_parent() {
+    let target = target();
+    let descriptor = &target.wire.descriptor;
+    if let Some(app) = descriptor.get("for") {
+        let parent = output(Command::new("ps").args(["-o", "ppid=", "-p", &descriptor["pid"].to_string()]));
+        assert_eq!(*app, json!(Process::of(parent.trim().parse().unwrap()).unwrap()));
+    }
+
+    let folder = Scratch::new();
+    let helper = helper(&folder, false);
+    let name = format!("{}.{}.for.{}.json", us().id, us().pid, helper.pid());
+    assert_eq!(folder.files(), [name.as_str()]);
+    let descriptor = read_json(&folder.join(&name));
+    assert_eq!((&descriptor["app"]["id"], &descriptor["pid"]), (&json!("ambient-context"), &json!(helper.pid())));
+    assert_eq!(descriptor["for"], json!({ "id": us().id, "pid": us().pid }));
+    assert_eq!(mode(&folder.join(name)), 0o600);
+    assert!(helper.finish().status.success());
+}
+
+#[test]
+fn r8_3_a_helpers_file_goes_when_the_app_does() {
+    ours_only();
+    if is_again() {
+        let helper = start(Provider::builder("Helper", "1.0").helper().heartbeat(Duration::from_millis(2)));
+        super::lifetime::await_heartbeat(helper.descriptor_path());
+        eprintln!("beating");
+        return eventually("the file goes while the helper runs", || !helper.descriptor_path().exists());
+    }
+    // The app is a shell that starts the helper and waits.
+    let folder = Scratch::new();
+    let app = Child::start(this_test_again("\"$@\" & wait; exit").env("AMBIENT_CONTEXT_DIR", &*folder));
+    assert_eq!(app.error_line(), "beating");
+    assert_says(folder.files().concat(), &[&format!(".{}.for.", app.pid())]);
+    app.signal(libc::SIGKILL);
+    assert_says(app.wait().out, &["1 passed"]);
+}
+
+#[test]
+fn r8_4_the_file_is_renamed_into_place_and_not_written_there() {
+    ours_only();
+    let (folder, name) = (Scratch::new(), format!("{}.{}.json", us().id, us().pid));
+    // An earlier process with our pid left both.
+    let earlier = fs::File::open(folder.write(&name, "earlier")).unwrap();
+    folder.write(&format!("{name}.tmp"), "half");
+    let provider = start(builder(&folder));
+    assert_eq!((std::io::read_to_string(earlier).unwrap(), folder.files()), ("earlier".into(), vec![name]));
+    assert!(Wire::to(provider.descriptor_path()).result("ping", json!({})).is_object());
+}
+
+#[test]
+fn r8_4_a_death_at_the_first_byte_leaves_only_a_private_file_of_another_name() {
+    ours_only();
+    let folder = Scratch::new();
+    let script = "umask 0; ulimit -c 0; ulimit -f 0; exec \"$0\" serve";
+    let ended = run(program("/bin/sh", &folder).args(["-c", script, COMMAND]));
+    assert_eq!(ended.status.signal(), Some(libc::SIGXFSZ), "{ended:?}");
+    let [left] = &folder.files()[..] else { panic!("{:?}", folder.files()) };
+    assert_eq!(mode(&folder.join(left)), 0o600);
+    assert_says(refusal(&folder, us().pid), &["is not a provider"]);
+    let _next = start(builder(&folder));
+    assert!(!folder.join(left).exists());
+}
+
+#[test]
+fn r8_4_a_full_or_read_only_disk_is_an_error_that_leaves_nothing() {
+    ours_only();
+    alone("trap '' XFSZ; ulimit -f 0", || {
+        let (before, full, read_only) = (held(), Scratch::new(), Scratch::new());
+        chmod(&read_only, 0o500);
+        let under_a_file = Path::new(COMMAND).join("providers");
+        // No mode holds root back, so for root the second is only another full disk.
+        for folder in [&*full, &read_only, &read_only.join("providers"), &under_a_file] {
+            let error = builder(folder).start(|| Ok(notes())).unwrap_err();
+            assert_says(error, &["cannot publish the descriptor", folder.to_str().unwrap(), "remedy: check the path"]);
+            assert_eq!(folder.read_dir().map_or(0, Iterator::count), 0);
+            assert_eq!(socket_folders(us().pid), [""; 0]);
+            eventually("no listener or thread is left", || held() == before);
+        }
+    });
+}
+
+#[test]
+fn r8_4_no_file_is_written_that_a_host_would_find_too_large() {
+    use ambient_context::discovery::Descriptor;
+    let folder = Scratch::new();
+    let publish = |length| {
+        let descriptor = Descriptor::new(&"n".repeat(length), "1.0", "run-1", "http://127.0.0.1:1/", "token").unwrap();
+        let publication = Folder::at(&folder).publish(descriptor, PATIENCE);
+        publication.map(|publication| publication.path().metadata().unwrap().len() as usize)
+    };
+    let room = (64 << 10) - publish(0).unwrap();
+    assert_eq!(publish(room).unwrap(), 64 << 10);
+    assert_says(publish(room + 1).unwrap_err(), &["64 KiB"]);
+    assert_eq!(folder.files(), [""; 0]);
+}
