@@ -3,7 +3,7 @@
 use super::*;
 
 struct Editor {
-    process: Child,
+    process: Running,
     folder: Scratch,
     _project: Scratch,
     /// Lines that came while a command's outcome was awaited.
@@ -14,7 +14,7 @@ impl Editor {
     fn start() -> Self {
         let (folder, project) = (Scratch::new(), Scratch::new());
         let open = format!("open {}", project.write("tides.md", "Spring\nNeap\n").parent().unwrap().display());
-        let process = Child::start(&mut program(example_program("editor"), &folder));
+        let process = Running::start(program(example_program("editor"), &folder));
         let mut editor = Self { process, folder, _project: project, events: [].into() };
         ["on", &open, "select 1 1"].iter().for_each(|command| editor.does(command));
         editor

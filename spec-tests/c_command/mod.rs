@@ -52,6 +52,35 @@ fn parsed(line: String) -> Value {
     serde_json::from_str(&line).unwrap()
 }
 
+/// A provider's process. It is asked to end and not killed, so that it removes its private socket.
+struct Running(Option<Child>);
+
+impl Running {
+    fn start(mut command: Command) -> Self {
+        Self(Some(Child::start(&mut command)))
+    }
+}
+
+impl std::ops::Deref for Running {
+    type Target = Child;
+
+    fn deref(&self) -> &Child {
+        self.0.as_ref().unwrap()
+    }
+}
+
+impl std::ops::DerefMut for Running {
+    fn deref_mut(&mut self) -> &mut Child {
+        self.0.as_mut().unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.take_if(|_| !std::thread::panicking()).map(Child::finish);
+    }
+}
+
 /// SPEC.md's example answer, with a change.
 fn mock_with(change: impl FnOnce(&mut Value)) -> Mock {
     let mut answer = example("answer");

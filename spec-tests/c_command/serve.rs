@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
 struct Serve {
-    process: Child,
+    process: Running,
     wire: Wire,
     folder: Scratch,
     lines: usize,
@@ -14,7 +14,7 @@ struct Serve {
 impl Serve {
     fn start(flags: &str) -> Self {
         let folder = Scratch::new();
-        let process = Child::start(&mut typed(&folder, &format!("serve {flags}")));
+        let process = Running::start(typed(&folder, &format!("serve {flags}")));
         Self { wire: Wire::to(process.line().as_ref()), process, folder, lines: 0 }
     }
 
@@ -241,7 +241,7 @@ fn rc_17_the_descriptor_goes_at_end_of_input_and_at_a_signal() {
             Some(signal) => serve.process.signal(signal),
             None => serve.process.input = None,
         }
-        let ended = serve.process.wait();
+        let ended = serve.process.0.take().unwrap().wait();
         assert!(ended.status.success() && serve.folder.files().is_empty(), "{signal:?}: {ended:?}");
     }
 }
