@@ -221,14 +221,15 @@ fn rc_16_the_last_7000_vanished_ids_are_remembered_and_not_all() {
     let mut serve = Serve::start("");
     let rows =
         |ids: std::ops::Range<u32>| state(ids.map(|n| json!({ "id": format!("r{n}"), "role": "Row" })).collect());
-    // The oldest id's state, when 6,999, 7,000 and over 14,000 have vanished.
-    for (ids, oldest) in [(0..6_999, json!(-32602)), (6_999..7_000, json!("gone")), (7_000..14_000, json!("gone"))] {
-        serve.takes(rows(ids));
-        assert_eq!(serve.place_of("r0"), oldest);
+    // The last of the first 7,000 to vanish, when 0, 6,999 and 7,000 have vanished after it.
+    for (ids, expected) in [(0..7_000, json!("gone")), (7_000..13_999, json!("gone")), (13_999..14_000, json!(-32602))]
+    {
+        for ids in [ids, 0..0, 0..0] {
+            serve.takes(rows(ids));
+        }
+        assert_eq!(serve.place_of("r6999"), expected);
     }
-    serve.takes(rows(14_000..14_001));
-    serve.takes(rows(0..0));
-    assert_eq!(json!(["r0", "r7001", "r14000"].map(|id| serve.place_of(id))), json!([-32602, "gone", "gone"]));
+    assert_eq!(serve.place_of("r7000"), "gone");
 }
 
 #[test]
