@@ -72,6 +72,7 @@ fn r7_31_the_57th_connection_takes_the_place_of_the_oldest_without_the_token() {
         (hosts(3), Client::to(&app.wire), hosts(25), Client::to(&app.wire), hosts(25));
 
     let newcomer = ask(Client::to(&app.wire));
+    assert!(oldest.has_heard(), "it left before the newcomer came in");
     oldest.assert_closed();
     let rest = [first, second, third, vec![newer, newcomer]].into_iter().flatten();
     let _all_with_the_token: Vec<_> = rest.map(ask).collect();
