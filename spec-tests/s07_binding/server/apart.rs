@@ -20,7 +20,8 @@ const CAPS: &str = "ulimit -n 256";
 pub struct Usage {
     pub descriptors: usize,
     pub threads: usize,
-    pub kib: usize,
+    /// Allocated and not freed. Unlike the resident size, it does not creep up as threads come and go.
+    pub heap_kib: usize,
     pub peak_kib: usize,
 }
 
@@ -28,8 +29,16 @@ impl Usage {
     pub fn now() -> Self {
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
         let field = |name| status.split_once(name).map_or("0", |(_, rest)| rest.split_whitespace().next().unwrap());
-        let [threads, kib, peak_kib] = ["Threads:", "VmRSS:", "VmHWM:"].map(|name| field(name).parse().unwrap());
-        Self { descriptors: fs::read_dir("/dev/fd").unwrap().count(), threads, kib, peak_kib }
+        let [threads, peak_kib] = ["Threads:", "VmHWM:"].map(|name| field(name).parse().unwrap());
+        #[cfg(target_env = "gnu")]
+        // SAFETY: it only reads the allocator's counts.
+        let heap_kib = {
+            let heap = unsafe { libc::mallinfo() };
+            (heap.uordblks + heap.hblkhd) as usize >> 10
+        };
+        #[cfg(not(target_env = "gnu"))]
+        let heap_kib = 0;
+        Self { descriptors: fs::read_dir("/dev/fd").unwrap().count(), threads, heap_kib, peak_kib }
     }
 
     pub fn is_back_to(self, before: Self) -> bool {
@@ -59,7 +68,8 @@ pub fn apart(test: impl FnOnce(&mut Apart)) {
         return be_the_app();
     }
     let folder = Scratch::new();
-    let child = Child::start(this_test_again(CAPS).env("AMBIENT_CONTEXT_DIR", &*folder));
+    // With one thread, the harness prints no warning about a slow test.
+    let child = Child::start(this_test_again(CAPS).arg("--test-threads=1").env("AMBIENT_CONTEXT_DIR", &*folder));
     while child.line() != "running 1 test" {}
     let [off, at_rest] = [(); 2].map(|()| serde_json::from_str(&child.line()).unwrap());
     let mut app = Apart { wire: Wire::to(&folder.join(&folder.files()[0])), child, folder, off, at_rest };
@@ -116,7 +126,7 @@ impl Apart {
     pub fn usage(&mut self) -> Usage {
         let now: Usage = serde_json::from_str(&self.order("usage")).unwrap();
         assert!(now.descriptors - self.off.descriptors <= 128, "{now:?}");
-        assert!(now.peak_kib < self.at_rest.kib + (40 << 10), "{now:?} from {:?}", self.at_rest);
+        assert!(now.peak_kib < self.at_rest.peak_kib + (40 << 10), "{now:?} from {:?}", self.at_rest);
         now
     }
 

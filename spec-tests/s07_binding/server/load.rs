@@ -132,10 +132,10 @@ fn r7_31_ten_thousand_reads_leak_nothing() {
         let mut kib_after = |reads: usize| {
             thread::scope(|scope| (0..2).for_each(|_| _ = scope.spawn(|| (0..reads / 20).for_each(|_| _ = ten()))));
             app.assert_comes_to_rest();
-            app.usage().kib
+            app.usage().heap_kib
         };
         let (warm, kib) = (kib_after(1000), kib_after(9000));
-        assert!(kib < warm + 1024, "from {warm} KiB to {kib}");
+        assert!(kib < warm + 256, "from {warm} KiB to {kib}");
     });
 }
 
@@ -152,7 +152,7 @@ fn r7_31_a_thousand_starts_and_stops_leak_nothing() {
         }
         // tiny_http's idle threads end five seconds after it has stopped.
         eventually("threads and descriptors are given back", || Usage::now().is_back_to(before));
-        assert!(Usage::now().kib < before.kib + (12 << 10), "from {before:?} to {:?}", Usage::now());
+        assert!(Usage::now().heap_kib < before.heap_kib + 256, "from {before:?} to {:?}", Usage::now());
         assert!(private_folders(std::process::id()).is_empty());
     });
 }
