@@ -9,11 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, RwLock};
 use std::time::Instant;
 
-/// The cap is on address space, of which glibc would reserve 64 MiB for each thread until none was left.
-#[cfg(target_os = "linux")]
-const CAPS: &str = "ulimit -n 256; ulimit -v 786432; export MALLOC_ARENA_MAX=8";
-#[cfg(not(target_os = "linux"))]
-const CAPS: &str = "ulimit -n 256";
+/// Left to itself, glibc reserves 64 MiB of address space for each thread, until the cap leaves none,
+/// and counts what a thread has cached as in use.
+pub const GLIBC: &str = "export GLIBC_TUNABLES=glibc.malloc.arena_max=8:glibc.malloc.tcache_count=0";
+const CAPS: &str = if cfg!(target_os = "linux") { "ulimit -n 256; ulimit -v 786432" } else { "ulimit -n 256" };
 
 /// What a process holds. Threads and memory are known only on Linux, and are 0 elsewhere.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -69,7 +68,9 @@ pub fn apart(test: impl FnOnce(&mut Apart)) {
     }
     let folder = Scratch::new();
     // With one thread, the harness prints no warning about a slow test.
-    let child = Child::start(this_test_again(CAPS).arg("--test-threads=1").env("AMBIENT_CONTEXT_DIR", &*folder));
+    let child = Child::start(
+        this_test_again(&format!("{CAPS}; {GLIBC}")).arg("--test-threads=1").env("AMBIENT_CONTEXT_DIR", &*folder),
+    );
     while child.line() != "running 1 test" {}
     let [off, at_rest] = [(); 2].map(|()| serde_json::from_str(&child.line()).unwrap());
     let mut app = Apart { wire: Wire::to(&folder.join(&folder.files()[0])), child, folder, off, at_rest };

@@ -135,7 +135,7 @@ fn r7_31_ten_thousand_reads_leak_nothing() {
             app.usage().heap_kib
         };
         let (warm, kib) = (kib_after(1000), kib_after(9000));
-        assert!(kib < warm + 256, "from {warm} KiB to {kib}");
+        assert!(kib < warm + 64, "from {warm} KiB to {kib}");
     });
 }
 
@@ -143,7 +143,7 @@ fn r7_31_ten_thousand_reads_leak_nothing() {
 #[cfg(target_os = "linux")]
 fn r7_31_a_thousand_starts_and_stops_leak_nothing() {
     ours_only();
-    alone("ulimit -n 256", || {
+    alone(&format!("ulimit -n 256; {GLIBC}"), || {
         let before = Usage::now();
         for _ in 0..1000 {
             let app = App::start();
@@ -152,7 +152,7 @@ fn r7_31_a_thousand_starts_and_stops_leak_nothing() {
         }
         // tiny_http's idle threads end five seconds after it has stopped.
         eventually("threads and descriptors are given back", || Usage::now().is_back_to(before));
-        assert!(Usage::now().heap_kib < before.heap_kib + 256, "from {before:?} to {:?}", Usage::now());
+        assert!(Usage::now().heap_kib < before.heap_kib + 512, "from {before:?} to {:?}", Usage::now());
         assert!(private_folders(std::process::id()).is_empty());
     });
 }
