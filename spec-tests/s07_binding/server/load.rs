@@ -152,7 +152,7 @@ fn r7_31_a_thousand_starts_and_stops_leak_nothing() {
         }
         // tiny_http's idle threads end five seconds after it has stopped.
         eventually("threads and descriptors are given back", || Usage::now().is_back_to(before));
-        assert!(Usage::now().heap_kib < before.heap_kib + 512, "from {before:?} to {:?}", Usage::now());
+        assert!(Usage::now().heap_kib < before.heap_kib + 128, "from {before:?} to {:?}", Usage::now());
         assert!(private_folders(std::process::id()).is_empty());
     });
 }
