@@ -119,7 +119,7 @@ fn r7_28_an_error_is_read_inside_200_400_or_404_and_made_harmless() {
         let plain = [200, 400, 404, 500].map(|status| sized(&format!("HTTP/1.1 {status} X\r\n"), &error));
         for response in plain.into_iter().chain([format!("{STREAM}\r\ndata: {error}\n\n")]) {
             let why = given(response).unwrap_err();
-            assert_says(&why, &["the provider says: no", "window for <token> (error -32603)"]);
+            assert_says(&why, &["the provider says: no", "window for <redacted> (error -32603)"]);
             let NoContext::Call(CallError::Failed(failure)) = why else { panic!("{why}") };
             assert!(!failure.message.contains(char::is_control), "{failure:?}");
             assert_eq!(failure.data, if kept { data.clone() } else { Value::Null });

@@ -155,12 +155,14 @@ impl Target<'_> {
     }
 
     fn outcome<T>(&self, message: Message<T>) -> Result<T, CallError> {
-        // A provider may echo the request, token and all.
-        let harmless = |text: &str| one_line(&text.replace(self.token, "<token>"), 400);
+        // A provider may echo the request, with the token and what an extension has put in `_meta`.
+        let secrets = self.meta.values().filter_map(Value::as_str).chain([self.token]).filter(|s| !s.is_empty());
         match message {
             Message { error: Some(Failure { code, message, data }), .. } => {
-                let data = if data.to_string().contains(self.token) { Value::Null } else { data };
-                Err(CallError::Failed(Failure { code, message: harmless(&message), data }))
+                let data =
+                    if secrets.clone().any(|secret| data.to_string().contains(secret)) { Value::Null } else { data };
+                let message = one_line(&secrets.fold(message, |text, secret| text.replace(secret, "<redacted>")), 400);
+                Err(CallError::Failed(Failure { code, message, data }))
             }
             Message { result: Some(result), id, .. } if id == 1 => Ok(result),
             _ => Err(malformed("it is not the result of our request")),

@@ -176,7 +176,7 @@ impl Refusal {
 }
 
 fn status(remote: &Remote) -> Result<Grant, Refusal> {
-    let status = remote.call("access/status", json!({}), BRIEF).map_err(|why| without_ticket(remote, why))?;
+    let status = remote.call("access/status", json!({}), BRIEF)?;
     if status["state"] != "granted" {
         return Err(Reason::AccessPending.into());
     }
@@ -217,14 +217,13 @@ impl Grant {
 
     /// Reads `current`. The reading's `locate` and `watch` go under this grant too.
     pub fn read(&self) -> Result<(Envelope, Reading), Refusal> {
-        let reading = self.remote.read().map_err(|why| without_ticket(&self.remote, why))?;
+        let reading = self.remote.read()?;
         Ok((envelope(&reading.meta)?, reading))
     }
 
     /// Reads a location.
     pub fn locate(&self, id: &str) -> Result<(Envelope, Location), Refusal> {
-        let located = self.remote.locate_with_meta(id);
-        let (location, meta) = located.map_err(|why| without_ticket(&self.remote, unplaced(why)))?;
+        let (location, meta) = self.remote.locate_with_meta(id).map_err(unplaced)?;
         Ok((envelope(&meta)?, location))
     }
 
@@ -232,19 +231,12 @@ impl Grant {
     pub fn call(&self, call: &Call) -> Result<(Envelope, Value), Refusal> {
         let reply = self.remote.call("operations/call", json!(call), Duration::MAX).map_err(|why| match why {
             NoContext::Call(CallError::Status(413)) => Reason::InvalidArguments.because("a call is at most 1 MiB"),
-            NoContext::Call(CallError::Failed(_)) => without_ticket(&self.remote, why),
+            NoContext::Call(CallError::Failed(_)) => why.into(),
             NoContext::Call(_) if !why.provider_is_gone() => Reason::OutcomeUnknown.into(),
             why => why.into(),
         })?;
         Ok((envelope(&reply["_meta"]).or(Err(Reason::OutcomeUnknown))?, reply["result"].clone()))
     }
-}
-
-/// RB.7: a provider's error may echo the request.
-fn without_ticket(remote: &Remote, why: impl Into<Refusal>) -> Refusal {
-    let Refusal { reason, message } = why.into();
-    let ticket = remote.meta.get(TICKET_KEY).and_then(Value::as_str).filter(|ticket| !ticket.is_empty());
-    reason.because(ticket.map(|ticket| message.replace(ticket, "<ticket>")).unwrap_or(message))
 }
 
 fn envelope(meta: &Value) -> Result<Envelope, Refusal> {

@@ -81,7 +81,7 @@ impl<P: Project> Gate<P> {
     }
 
     fn request(&self, params: &Value) -> Result<Value, Failure> {
-        let label = params["label"].as_str().map(|label| one_line(label, 80)).filter(|label| !label.trim().is_empty());
+        let label = params["label"].as_str().map(|label| one_line(label, 80)).filter(|label| !label.is_empty());
         let (Some(session), Some(label)) = (params["session"].as_str().filter(|id| is_id(id)), label) else {
             return Err(Reason::InvalidArguments
                 .because("a request has a label, and a session in the form of an id")
