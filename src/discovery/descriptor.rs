@@ -21,6 +21,7 @@ pub struct Descriptor {
     /// This run of the provider.
     pub instance: String,
     endpoint: String,
+    #[serde(skip_serializing)]
     token: String,
     /// When it started, in UTC.
     #[serde(default)]
@@ -99,6 +100,17 @@ impl Descriptor {
             }
             _ => Self::deserialize(fields).map_err(|error| Ignored::Malformed(error.into())),
         }
+    }
+
+    /// The file's contents, which alone have the token.
+    pub(super) fn to_json(&self) -> serde_json::Result<String> {
+        #[derive(Serialize)]
+        struct File<'a> {
+            #[serde(flatten)]
+            descriptor: &'a Descriptor,
+            token: &'a str,
+        }
+        Ok(serde_json::to_string_pretty(&File { descriptor: self, token: &self.token })? + "\n")
     }
 
     /// The app whose context this provider gives: the one to name to the user.

@@ -20,8 +20,9 @@ pub fn user() -> u32 {
 pub fn is_gone(pid: i32) -> bool {
     // SAFETY: signal 0 is only a question.
     let unknown = unsafe { libc::kill(pid, 0) } != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH);
-    // A zombie passes that test.
-    unknown || stat(pid as u32, 0).is_ok_and(|state| state == "Z" || state == "X")
+    // A zombie passes that test. A process whose first thread has ended looks like one, but has more threads.
+    let field_is = |field, values: [&str; 2]| stat(pid as u32, field).is_ok_and(|value| values.contains(&&*value));
+    unknown || (field_is(0, ["Z", "X"]) && field_is(17, ["0", "1"]))
 }
 
 pub fn parent(pid: u32) -> io::Result<u32> {

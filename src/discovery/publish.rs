@@ -90,7 +90,7 @@ impl Published {
         let unfinished = self.folder.path().join(format!("{}{UNFINISHED}", self.descriptor.name()));
         let _ = fs::remove_file(&unfinished);
         let write = || {
-            let json = serde_json::to_string_pretty(&self.descriptor)? + "\n";
+            let json = self.descriptor.to_json()?;
             if json.len() as u64 > MAX_DESCRIPTOR {
                 return Err(io::Error::new(ErrorKind::InvalidInput, "the descriptor would pass its limit of 64 KiB"));
             }
