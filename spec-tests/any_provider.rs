@@ -1,7 +1,7 @@
 //! `AMBIENT_SPEC_TARGET=<descriptor> cargo test` checks any provider. Here that is itself checked, by
 //! running these tests again against providers that are right, or wrong on purpose.
 
-use crate::{support::*, watching::is_stream};
+use crate::support::*;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::io::Write;

@@ -13,4 +13,3 @@ mod s08_discovery;
 mod s09_rules;
 mod s10_versioning;
 mod support;
-mod watching;

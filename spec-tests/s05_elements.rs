@@ -189,8 +189,11 @@ fn r5_10_three_attribute_names_are_reserved() {
             && holds("via", &|via| via.is_string() && element["role"] == "Application")
     });
     assert!(Answer::new(app([]).attribute("via", "stdin").attribute("anything", json!([null]))).is_ok());
-    for (name, value) in [("author", json!(7)), ("related", json!({})), ("related", json!(["a"])), ("via", json!(""))] {
+    for (name, value) in [("author", json!(7)), ("related", json!({})), ("related", json!(["a"]))] {
         assert_breaks(app([]).attribute(name, value), "app", Rule::ReservedAttribute);
+    }
+    for via in ["", "Browser", "a browser"] {
+        assert_breaks(app([]).attribute("via", via), "app", Rule::ReservedAttribute);
     }
     assert_breaks(app([group("a").attribute("via", "stdin")]), "a", Rule::ReservedAttribute);
 }

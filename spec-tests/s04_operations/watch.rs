@@ -1,6 +1,6 @@
 //! 4.4: when a watch is told. Each test has to change the app.
 
-use crate::{support::*, watching::*};
+use crate::support::*;
 use ambient_context::{Answer, Element, Role};
 use std::time::{Duration, Instant};
 

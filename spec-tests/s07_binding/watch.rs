@@ -1,6 +1,6 @@
 //! 7.7: a watch on the wire.
 
-use crate::{support::*, watching::*};
+use crate::support::*;
 use serde_json::{Value, json};
 use std::io::Read;
 use std::time::Duration;

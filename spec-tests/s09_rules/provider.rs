@@ -1,6 +1,6 @@
 //! 9.1: the rules for providers.
 
-use crate::{support::*, watching::*};
+use crate::support::*;
 use ambient_context::{Answer, Element, Location, Provider, Role, Source, SourceError};
 use serde_json::json;
 use std::io::{BufRead, BufReader};
@@ -116,14 +116,11 @@ fn r9_4_a_helpers_root_says_how_it_learned() {
 fn r9_4_a_helpers_answer_without_such_a_word_is_not_sent() {
     ours_only();
     let app = App::with(|builder| builder.helper().watch().tool());
-    let via = |word| Answer::new(Element::new("app", Role::Application).attribute("via", word)).unwrap();
-    app.show(via("browser-extension"));
+    app.show(Answer::new(Element::new("app", Role::Application).attribute("via", "browser-extension")).unwrap());
     assert_eq!(app.wire.read(CURRENT)["root"]["attributes"]["via"], "browser-extension");
-    for wrong in [via("Browser"), via("a browser"), notes()] {
-        app.show(wrong);
-        assert_says(app.wire.send(&read_request(CURRENT)).body, &["-32603", "R9.4"]);
-        assert_says(app.wire.send(&request("tools/call", json!({ "name": "context_current" }))).body, &["R9.4"]);
-    }
+    app.show(notes());
+    assert_says(app.wire.send(&read_request(CURRENT)).body, &["-32603", "R9.4"]);
+    assert_says(app.wire.send(&request("tools/call", json!({ "name": "context_current" }))).body, &["R9.4"]);
     // A host reads at each notice, so a refused read that brought another would never rest.
     let watch = app.wire.watch();
     app.wire.send(&read_request(CURRENT));

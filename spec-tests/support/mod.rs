@@ -4,9 +4,10 @@
 mod app;
 mod mock;
 mod process;
+mod watching;
 mod wire;
 
-pub use {app::*, mock::*, process::*, wire::*};
+pub use {app::*, mock::*, process::*, watching::*, wire::*};
 
 use serde_json::Value;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};

@@ -1,6 +1,6 @@
 //! What the tests of a watch share, in sections 4, 7 and 9.
 
-use crate::support::*;
+use super::*;
 use ambient_context::{Answer, SourceError};
 use serde_json::{Value, json};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};

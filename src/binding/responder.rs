@@ -184,14 +184,8 @@ impl Responder {
 
     /// The answer as it travels, if it may be sent.
     fn text_of(&self, answer: &Answer) -> Result<Arc<Vec<u8>>, Failure> {
-        let via = answer.root().attributes.get("via").and_then(Value::as_str);
-        if self.offers.second_hand
-            && via.is_none_or(|via| via.contains(|c: char| c.is_uppercase() || c.is_whitespace()))
-        {
-            return Err(Failure::new(
-                Failure::INTERNAL,
-                "a helper's root has the attribute via, a lowercase word (R9.4)",
-            ));
+        if self.offers.second_hand && !answer.root().attributes.contains_key("via") {
+            return Err(Failure::new(Failure::INTERNAL, "a helper's root has the attribute via (R9.4)"));
         }
         let cache = || self.encoded.lock().unwrap_or_else(PoisonError::into_inner);
         let likely_size = match &*cache() {

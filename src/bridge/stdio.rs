@@ -78,7 +78,7 @@ impl Session {
                         [&request.params["clientInfo"], &request.meta()["io.modelcontextprotocol/clientInfo"]];
                     if let Some(name) = clients.iter().find_map(|client| client["name"].as_str()) {
                         label = Some(crate::operations::one_line(name, 80))
-                            .filter(|name| !name.trim().is_empty())
+                            .filter(|name| !name.is_empty())
                             .unwrap_or(label);
                     }
                     let id = request.id.clone();

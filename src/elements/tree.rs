@@ -1,6 +1,6 @@
 //! The rules of section 5 that types cannot keep, checked once before a tree may be sent.
 
-use super::{Block, Element, Role, is_id};
+use super::{Block, Element, Role, is_id, is_via};
 use serde_json::{Map, Value};
 use std::{collections::HashSet, fmt};
 
@@ -92,7 +92,7 @@ fn may_hold(name: &str, value: &Value, root: bool) -> bool {
     match name {
         "author" => value.is_string(),
         "related" => value.as_array().is_some_and(|links| links.iter().all(Value::is_object)),
-        "via" => root && value.as_str().is_some_and(|word| !word.is_empty()),
+        "via" => root && value.as_str().is_some_and(is_via),
         _ => true,
     }
 }
@@ -115,7 +115,9 @@ impl fmt::Display for Rule {
             Self::FocusPath => "focus is one unbroken path down from the root (R5.6)",
             Self::OneHovered => "at most one element is hovered (R5.7)",
             Self::Content => "a content block has a known type and the fields of that type (R5.9)",
-            Self::ReservedAttribute => "author is a string, related a list of objects, via a word on the root (R5.10)",
+            Self::ReservedAttribute => {
+                "author is a string, related a list of objects, via one lowercase word on the root (R5.10)"
+            }
             Self::Depth => "a tree is at most 60 elements deep, and 127 levels of JSON (R5.11)",
         })
     }

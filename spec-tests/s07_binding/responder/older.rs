@@ -77,7 +77,7 @@ fn r7_22_its_errors_come_in_http_200_and_it_has_no_watch() {
         ("subscriptions/listen", json!({ "notifications": { "resourceSubscriptions": [CURRENT] } }), -32601),
     ] {
         let response = target.wire.http(&older(method, params)).open();
-        assert!(!crate::watching::is_stream(&response), "{method} is streamed");
+        assert!(!is_stream(&response), "{method} is streamed");
         assert_eq!(response.finish().0.error(), (200, code), "{method}");
     }
 }

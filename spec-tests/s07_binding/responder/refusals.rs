@@ -1,6 +1,6 @@
 //! 7.4: errors and refusals.
 
-use crate::{support::*, watching::fail};
+use crate::support::*;
 use serde_json::{Value, json};
 use std::io::{self, BufReader, Read, Write};
 

@@ -1,7 +1,7 @@
 //! 7.2, 7.3 and 7.5: the declaration, the two resources and the tool.
 
 use super::EXTENSION;
-use crate::{support::*, watching::fail};
+use crate::support::*;
 use serde_json::{Value, json};
 
 const TEMPLATE: &str = "ambient://location/{id}";

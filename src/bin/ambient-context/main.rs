@@ -3,13 +3,13 @@
 #![deny(unsafe_code)]
 
 mod args;
-#[allow(unsafe_code)]
-mod ending;
 mod list;
 mod mcp;
 mod outline;
 mod read;
 mod serve;
+#[allow(unsafe_code)]
+mod system;
 mod update;
 
 use ambient_context::operations::is_control;
@@ -31,6 +31,7 @@ impl<E: std::error::Error> From<E> for Stop {
 }
 
 fn main() -> ExitCode {
+    system::share_allocator();
     let Err(stop) = args::run(std::env::args_os().skip(1)) else { return ExitCode::SUCCESS };
     ExitCode::from(stop.report())
 }

@@ -1,7 +1,7 @@
 //! `mcp`: the bridge.
 
-use crate::{Stop, args::Args, ending};
-use ambient_context::operations::MAX_ANSWER;
+use crate::{Stop, args::Args, system};
+use ambient_context::operations::{MAX_ANSWER, one_line};
 use ambient_context::{Current, Host, SourceError, bridge::Bridge, versioning};
 use std::io::{self, Read};
 use std::{fs::File, path::Path, sync::Arc};
@@ -18,7 +18,7 @@ pub fn mcp(args: &Args) -> Result<(), Stop> {
     let bridge = args.all("--allow").iter().fold(bridge, |bridge, app| bridge.allow(app));
     let bridge = Arc::new(args.all("--allow-sensitive").iter().fold(bridge, |bridge, app| bridge.allow_sensitive(app)));
     let interrupted = bridge.clone();
-    ending::on_signal(move |_| {
+    system::on_signal(move |_| {
         interrupted.close();
         std::process::exit(0)
     })?;
@@ -40,6 +40,6 @@ fn saved_answer(path: &Path) -> Result<Current, SourceError> {
     let current = Current::from_json(String::from_utf8(json)?)?;
     match versioning::supported(&current.protocol) {
         true => Ok(current),
-        false => Err(format!("its protocol version is {:.20?}, not 0.2.x", current.protocol).into()),
+        false => Err(format!("its protocol version is {:?}, not 0.2.x", one_line(&current.protocol, 20)).into()),
     }
 }

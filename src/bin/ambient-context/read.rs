@@ -1,6 +1,6 @@
 //! `read`, `watch` and `locate`.
 
-use crate::{Stop, args::Args, ending, outline, print, warn};
+use crate::{Stop, args::Args, outline, print, system, warn};
 use ambient_context::consent::{Access, Reason, Refusal};
 use ambient_context::discovery::{Ignored, front_app};
 use ambient_context::{Host, NoContext, Reading, rules::Remote};
@@ -104,7 +104,7 @@ fn ask(mut remotes: Vec<Remote>, args: &Args) -> Result<Option<(Remote, Held)>, 
     }
     let held = Held::default();
     let interrupted = Held(held.0.clone());
-    ending::on_signal(move |signal| {
+    system::on_signal(move |signal| {
         let access = interrupted.lock();
         access.iter().for_each(|access| access.release());
         std::process::exit(128 + signal)

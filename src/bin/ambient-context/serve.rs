@@ -1,9 +1,11 @@
 //! `serve`: a provider whose state comes in as lines.
 
-use crate::update::{Update, is_word};
-use crate::{Stop, args::Args, ending, print, warn};
+use crate::update::Update;
+use crate::{Stop, args::Args, print, system, warn};
 use ambient_context::operations::MAX_ANSWER;
-use ambient_context::{Answer, Location, Provider, Source, SourceError, binding::lines, discovery::Process};
+use ambient_context::{
+    Answer, Location, Provider, Source, SourceError, binding::lines, discovery::Process, elements::is_via,
+};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
@@ -28,14 +30,14 @@ struct State {
 }
 
 pub fn serve(args: &Args) -> Result<(), Stop> {
-    let via = args.value("--via", "one lowercase word", |word| is_word(word).then(|| word.to_owned()))?;
+    let via = args.value("--via", "one lowercase word", |word| is_via(word).then(|| word.to_owned()))?;
     let parent = Process::of(std::os::unix::process::parent_id())?;
 
     // `None` ends it, whichever thread sends that.
     let (sender, input) = mpsc::sync_channel(0);
     let (signalled, orphaned) = (sender.clone(), sender.clone());
-    ending::on_signal(move |_| _ = signalled.send(None))?;
-    ending::on_parent_exit(parent.pid, move || _ = orphaned.send(None))?;
+    system::on_signal(move |_| _ = signalled.send(None))?;
+    system::on_parent_exit(parent.pid, move || _ = orphaned.send(None))?;
 
     let (program, name) = (Program::default(), args.all("--name").pop().unwrap_or(parent.id));
     let provider =

@@ -1,6 +1,15 @@
-//! Hearing of the two things that should end the command: a signal, and its parent's exit.
+//! What a program may ask of the system and a library may not: signals, its parent's exit, the allocator.
 
 use std::{io, mem, ptr, thread};
+
+/// glibc reserves 64 MiB of address space for each thread's allocations, which `ulimit -v` counts.
+pub fn share_allocator() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: takes only numbers.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 4)
+    };
+}
 
 /// Runs `then` on a thread at SIGINT, SIGTERM or SIGHUP. Call it before any other thread starts, so
 /// that they all inherit the mask.

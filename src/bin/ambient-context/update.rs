@@ -1,6 +1,6 @@
 //! One line of `serve`'s input. We send what it says, so it is read strictly (RC.14).
 
-use ambient_context::{Answer, Element, Location, SourceError, versioning::from_json};
+use ambient_context::{Answer, Element, Location, SourceError, operations::one_line, versioning::from_json};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::collections::HashMap;
@@ -42,9 +42,7 @@ impl Update {
         if via.is_some() || !root.attributes.contains_key("via") {
             root = root.attribute("via", via.unwrap_or("stdin"));
         }
-        if !root.attributes["via"].as_str().is_some_and(is_word) {
-            return Err("the attribute via is one lowercase word (R9.4)".into());
-        }
+
         let mut answer = Answer::new(root)?;
         match display {
             Some(Display { title: Some(title), detail }) => answer = answer.display(&title, detail.as_deref()),
@@ -57,15 +55,10 @@ impl Update {
         let locations: Option<Vec<Location>> = exactly(&locations).map_err(|why| format!("in locations, {why}"))?;
         let checked = |location: Location| match location.check(&location.id) {
             Ok(()) => Ok((location.id.clone(), location)),
-            Err(rule) => Err(format!("the location of {:.128?} breaks a rule: {rule}", location.id)),
+            Err(rule) => Err(format!("the location of {:?} breaks a rule: {rule}", one_line(&location.id, 128))),
         };
         Ok(Self { answer, locations: locations.into_iter().flatten().map(checked).collect::<Result<_, _>>()? })
     }
-}
-
-/// Whether `via` may be this (R9.4).
-pub fn is_word(word: &str) -> bool {
-    !word.is_empty() && word.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// R9.5: serde quotes a string that stands in the wrong place, and it may be the user's selection.
@@ -83,7 +76,8 @@ fn exactly<T: DeserializeOwned + Serialize>(given: &Value) -> Result<T, SourceEr
     match lost(given, &serde_json::to_value(&read)?, ("", "")) {
         None => Ok(read),
         Some((id, field)) => {
-            Err(format!("element {id:.128?} has an unknown field, or a wrong value: {field:.40?}").into())
+            let (id, field) = (one_line(id, 128), one_line(field, 40));
+            Err(format!("element {id:?} has an unknown field, or a wrong value: {field:?}").into())
         }
     }
 }
