@@ -69,7 +69,11 @@ impl Response {
     }
 
     /// Writes the whole response as HTTP/1.1.
-    pub fn write_http(mut self, to: impl Write) -> io::Result<()> {
+    pub fn write_http(self, to: impl Write) -> io::Result<()> {
+        self.write_http_closing(to, false)
+    }
+
+    pub(super) fn write_http_closing(mut self, to: impl Write, last: bool) -> io::Result<()> {
         let mut to = BufWriter::with_capacity(32 << 10, to);
         let reason = match self.status {
             200 => "OK",
@@ -78,9 +82,11 @@ impl Response {
         };
         write!(to, "HTTP/1.1 {} {reason}\r\n", self.status)?;
         self.headers().iter().try_for_each(|(name, value)| write!(to, "{name}: {value}\r\n"))?;
+        // After a refusal the request's body may be unread, and must not be taken for the next request.
+        if last || (matches!(self.body, Body::Empty) && self.status != 202) {
+            write!(to, "Connection: close\r\n")?;
+        }
         match self.body {
-            // The request's body may be unread, and must not be taken for the next request.
-            Body::Empty if self.status != 202 => write!(to, "Content-Length: 0\r\nConnection: close\r\n\r\n")?,
             Body::Empty => write!(to, "Content-Length: 0\r\n\r\n")?,
             Body::Json { ref before, ref text, after, .. } => {
                 write!(to, "Content-Length: {}\r\n\r\n", before.len() + text.len() + after.len())?;

@@ -1,11 +1,12 @@
-//! The door: a thread for each TCP connection, which checks each request and relays it to tiny_http.
+//! The door: a thread for each TCP connection, which checks each request and passes it to tiny_http.
 
 use super::super::responder::{HEADERS, Responder, values};
 use super::super::{MAX_BODY, response::Response};
+use super::clients::{Client, Clients};
 use super::connections::{Connections, Standing};
 use super::message::{Timed, read_body, read_head, split_head};
 use super::{PATH, PATIENCE, lanes::Lanes, pool};
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
@@ -25,13 +26,15 @@ struct Guard {
     listener: TcpListener,
     responder: Arc<Responder>,
     connections: Connections,
+    clients: Arc<Clients>,
     lanes: Lanes,
 }
 
 impl Door {
     pub fn open(listener: TcpListener, responder: Arc<Responder>) -> io::Result<Self> {
-        let lanes = Lanes::start(responder.clone())?;
-        let door = Self(Arc::new(Guard { listener, responder, connections: Connections::default(), lanes }));
+        let (connections, clients) = (Connections::default(), Arc::<Clients>::default());
+        let lanes = Lanes::start(responder.clone(), clients.clone())?;
+        let door = Self(Arc::new(Guard { listener, responder, connections, clients, lanes }));
         let guard = door.0.clone();
         pool::start(256 << 10, move || {
             let (stream, guard) = (guard.accept()?, guard.clone());
@@ -114,57 +117,35 @@ impl Guard {
             (&**stream).write_all(b"HTTP/1.1 100 Continue\r\n\r\n").or(Err(400u16))?;
         }
         let body = read_body(from, &headers)?;
-        // A stream has no length, so its end shows as tiny_http closing the lane.
-        let watch = says("Mcp-Method", "subscriptions/listen");
-        let last = watch || says("Connection", "close") || version == "HTTP/1.0";
+        let last = says("Mcp-Method", "subscriptions/listen") || says("Connection", "close") || version == "HTTP/1.0";
 
         self.connections.mark(stream, Standing::Busy);
         let lane = self.lanes.take().or(Err(503u16))?;
-        let relayed = relay(&forwarded(&headers, &body, watch), &lane.stream, stream, last);
-        self.lanes.give_back(lane, relayed == Ok(true) && !watch);
-        Ok(relayed? && !last)
+        let number = self.clients.add(Client { stream: stream.clone(), last });
+        let reported = (&lane.stream).write_all(&forwarded(number, &headers, &body)).is_ok()
+            && self.await_report(number, &lane.stream);
+        self.lanes.give_back(lane, reported);
+        if self.clients.take(number).is_some() { Err(503) } else { Ok(reported && !last) }
+    }
+
+    /// Waits until tiny_http's worker says that it is done. The app has a time limit, and a watch has none.
+    fn await_report(&self, number: u64, lane: &UnixStream) -> bool {
+        loop {
+            match read_head(&mut BufReader::with_capacity(128, lane)) {
+                Err(408) if !self.clients.has(number) => {}
+                report => return report.is_ok(),
+            }
+        }
     }
 }
 
 /// The request as tiny_http gets it: in one plain shape, with only the headers that the responder reads.
-fn forwarded(headers: &[(&str, &str)], body: &[u8], close: bool) -> Vec<u8> {
-    let mut head = format!("POST {PATH} HTTP/1.1\r\nContent-Length:{}\r\n", body.len());
+fn forwarded(number: u64, headers: &[(&str, &str)], body: &[u8]) -> Vec<u8> {
+    let mut head = format!("POST /{number} HTTP/1.1\r\nContent-Length:{}\r\n", body.len());
     for name in HEADERS {
         for value in values(headers, name) {
             head.extend([name, ":", &value.replace(|c| !matches!(c, ' '..='~'), "?"), "\r\n"]);
         }
     }
-    head += if close { "Connection:close\r\n\r\n" } else { "\r\n" };
-    [head.as_bytes(), body].concat()
-}
-
-/// Sends `request` down the lane and its response to the client. Returns whether all of it went.
-fn relay(request: &[u8], mut lane: &UnixStream, client: &TcpStream, last: bool) -> Result<bool, u16> {
-    lane.write_all(request).or(Err(503u16))?;
-    let mut from = BufReader::with_capacity(128 << 10, lane);
-    let head = read_head(&mut from).or(Err(503u16))?;
-    let (line, headers) = split_head(&head)?;
-    // Only a refusal has this header, and the door makes those itself.
-    if values(&headers, "Connection").next().is_some() {
-        return Err(line.split(' ').nth(1).and_then(|status| status.parse().ok()).unwrap_or(503));
-    }
-    let length = values(&headers, "Content-Length").next().and_then(|length| length.parse().ok());
-    let mut body = from.take(length.unwrap_or(u64::MAX));
-    let mut to = BufWriter::new(client);
-    let mut copy = || {
-        write!(to, "{}\r\n{}\r\n", head.trim_end(), if last { "Connection: close\r\n" } else { "" })?;
-        loop {
-            let piece = match body.fill_buf() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                piece => piece?,
-            };
-            let length = piece.len();
-            to.write_all(piece).and_then(|()| to.flush())?;
-            if length == 0 {
-                return io::Result::Ok(body.limit() == 0);
-            }
-            body.consume(length);
-        }
-    };
-    Ok(copy().unwrap_or(false))
+    [head.as_bytes(), b"\r\n", body].concat()
 }

@@ -1,13 +1,15 @@
 //! The door's connections to tiny_http. Each carries one request at a time, and is then used again.
 
 use super::super::Responder;
-use super::{PATIENCE, engine::Engine, pool};
+use super::{PATIENCE, clients::Clients, engine::Engine, pool};
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::{fs, net::Shutdown, os::unix::net::UnixStream, time::Duration};
 
 /// Each lane costs three file descriptors.
 const MAX_LANES: usize = 16;
+/// How many stay open. A host may be back before the lane of its last request is.
+const SPARE: usize = 2;
 /// How long a running tiny_http may take to accept a lane before it is given up for dead.
 const ACCEPT: Duration = Duration::from_secs(1);
 
@@ -19,6 +21,7 @@ pub struct Lane {
 
 pub struct Lanes {
     responder: Arc<Responder>,
+    clients: Arc<Clients>,
     state: Mutex<State>,
     returned: Condvar,
 }
@@ -32,10 +35,11 @@ struct State {
 }
 
 impl Lanes {
-    pub fn start(responder: Arc<Responder>) -> io::Result<Self> {
-        let state = State { engine: Some(Arc::new(Engine::start(responder.clone())?)), lanes: Vec::new() };
-        let lanes = Self { responder, state: Mutex::new(state), returned: Condvar::new() };
-        lanes.take()?;
+    pub fn start(responder: Arc<Responder>, clients: Arc<Clients>) -> io::Result<Self> {
+        let state =
+            State { engine: Some(Arc::new(Engine::start(responder.clone(), clients.clone())?)), lanes: Vec::new() };
+        let lanes = Self { responder, clients, state: Mutex::new(state), returned: Condvar::new() };
+        (0..SPARE).map(|_| lanes.take()).collect::<io::Result<Vec<_>>>()?;
         Ok(lanes)
     }
 
@@ -55,7 +59,7 @@ impl Lanes {
         // for a moment, and each of the door's waiting threads may take one meanwhile.
         drop((0..4 + pool::SPARE).map(|_| fs::File::open("/dev/null")).collect::<io::Result<Vec<_>>>()?);
         let stream = engine.connect(ACCEPT).or_else(|_| {
-            *engine = Arc::new(Engine::start(self.responder.clone())?);
+            *engine = Arc::new(Engine::start(self.responder.clone(), self.clients.clone())?);
             engine.connect(PATIENCE)
         })?;
         stream.set_read_timeout(Some(PATIENCE)).and(stream.set_write_timeout(Some(PATIENCE)))?;
@@ -79,10 +83,10 @@ impl Lanes {
         self.returned.notify_all();
     }
 
-    /// Closes the free lanes but one.
+    /// Closes the free lanes but the spare ones.
     pub fn shrink(&self) {
-        let mut spare = false;
-        self.lock().lanes.retain(|lane| !is_free(lane) || !std::mem::replace(&mut spare, true));
+        let mut spare = 0..SPARE;
+        self.lock().lanes.retain(|lane| !is_free(lane) || spare.next().is_some());
     }
 
     pub fn stop(&self) {

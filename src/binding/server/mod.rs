@@ -2,8 +2,10 @@
 //!
 //! tiny_http serves the requests, but it buffers without limit before a token can be checked, and it
 //! cannot close a connection. So it listens on a private Unix socket (`engine`), and the `door` owns
-//! the TCP port and passes on only whole, small requests that carry the token.
+//! the TCP port and passes on only whole, small requests that carry the token. Each response
+//! goes straight to its connection (`clients`).
 
+mod clients;
 mod connections;
 mod door;
 mod engine;
