@@ -9,21 +9,25 @@
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 compile_error!("ambient-context builds only for macOS and Linux: no other platform has a profile (SPEC.md, 8.1)");
 
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 pub mod binding;
-#[cfg(feature = "host")]
+#[cfg(all(feature = "host", any(target_os = "linux", target_os = "macos")))]
 pub mod bridge;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 pub mod consent;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 pub mod discovery;
 pub mod elements;
 pub mod locations;
 pub mod operations;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 pub mod rules;
 pub mod versioning;
 
 pub use elements::{Element, Role};
 pub use locations::{Location, Rect};
 pub use operations::{Answer, Current, Source, SourceError};
-#[cfg(feature = "provider")]
+#[cfg(all(feature = "provider", any(target_os = "linux", target_os = "macos")))]
 pub use rules::Provider;
-#[cfg(feature = "host")]
+#[cfg(all(feature = "host", any(target_os = "linux", target_os = "macos")))]
 pub use rules::{Host, NoContext, Reading};

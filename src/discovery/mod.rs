@@ -20,9 +20,12 @@ mod find;
 mod folder;
 mod ignored;
 #[allow(unsafe_code)]
-#[cfg(any(target_os = "linux", target_os = "macos"))]
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg(target_os = "linux")]
+#[path = "linux.rs"]
+mod profile;
+#[allow(unsafe_code)]
+#[cfg(target_os = "macos")]
+#[path = "macos.rs"]
 mod profile;
 mod publish;
 mod utc;
