@@ -231,3 +231,24 @@ fn r9_7_each_read_asks_the_app_so_closed_text_is_in_no_later_answer() {
         assert_eq!(shown(), [false, false]);
     }
 }
+
+#[test]
+fn r9_6_watches_that_are_stuck_in_the_app_hold_up_nobody_once_their_hosts_have_left() {
+    ours_only();
+    let (app, (entered, inside), gate) =
+        (App::start(), std::sync::mpsc::channel(), Arc::new(std::sync::RwLock::new(())));
+    let (closed, held) = (gate.write().unwrap(), gate.clone());
+    app.read();
+    app.answer_with(move || {
+        let _ = (entered.send(()), held.read().map(drop));
+        Ok(notes())
+    });
+    // As many as there may be requests in progress. The last one's host stays.
+    let stuck = || (app.wire.watch(), inside.recv_timeout(PATIENCE).unwrap()).0;
+    (1..16).for_each(|_| drop(stuck()));
+    let mut patient = stuck();
+    eventually("a ping is answered", || app.wire.send(&request("ping", json!({}))).status == 200);
+    app.show(selecting("at last"));
+    drop(closed);
+    assert_told(&mut patient);
+}

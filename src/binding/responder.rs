@@ -1,4 +1,4 @@
-//! From a request to a response, with no socket in sight: 7.2 to 7.7, in the order of 7.4.
+//! What each request is answered with, sockets apart: 7.2 to 7.7, in the order of 7.4.
 
 use super::response::{Response, encode};
 use super::rpc::{self, Era, Failure, Object, Request};
@@ -20,11 +20,22 @@ pub(crate) struct Offers {
     pub locate: bool,
     pub watch: bool,
     pub tool: bool,
-    pub second_hand: bool,
+    pub helper: bool,
 }
 
 /// Answers the requests to a provider's endpoint. An app that has a listener of its own hands them
 /// over before anything else sees them, as `examples/shared_listener.rs` does.
+///
+/// ```no_run
+/// # use ambient_context::{Answer, Element, Provider, Role};
+/// # let current = || Ok(Answer::new(Element::new("app", Role::Application))?);
+/// let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
+/// let provider = Provider::builder("Notes", "1.0").route(listener.local_addr()?, "/ambient").start(current)?;
+/// # let (method, headers, body, connection) = ("POST", [], std::io::empty(), listener.accept()?.0);
+/// // For each request whose path is /ambient:
+/// provider.responder().respond(method, &headers, body).write_http(connection)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Responder {
     pub(crate) server: rpc::Server,
     pub(crate) instance: String,
@@ -44,9 +55,9 @@ pub(super) fn values<'a>(headers: &'a [Header], name: &'a str) -> impl Iterator<
 
 impl Responder {
     /// Answers one request. `body` is read only if the head has passed. Once the provider has stopped,
-    /// the answer is 404.
+    /// a caller with the token gets 404.
     pub fn respond(&self, method: &str, headers: &[(&str, &str)], body: impl Read) -> Response {
-        if let Err(status) = self.admit(headers).and_then(|()| Self::accept(method, headers)) {
+        if let Err(status) = self.admit(headers).and_then(|()| Self::worth_reading(method, headers)) {
             return Response::empty(status);
         }
         let mut json = Vec::with_capacity(1024);
@@ -90,7 +101,7 @@ impl Responder {
     }
 
     /// R7.11: whether the body is worth reading.
-    pub(super) fn accept(method: &str, headers: &[Header]) -> Result<(), u16> {
+    pub(super) fn worth_reading(method: &str, headers: &[Header]) -> Result<(), u16> {
         if method != "POST" {
             Err(405)
         } else if values(headers, "Content-Length").any(|n| n.parse().is_ok_and(|n: f64| n > MAX_BODY as f64)) {
@@ -184,7 +195,7 @@ impl Responder {
 
     /// The answer as it travels, if it may be sent.
     fn text_of(&self, answer: &Answer) -> Result<Arc<Vec<u8>>, Failure> {
-        if self.offers.second_hand && !answer.root().attributes.contains_key("via") {
+        if self.offers.helper && !answer.root().attributes.contains_key("via") {
             return Err(Failure::new(Failure::INTERNAL, "a helper's root has the attribute via (R9.4)"));
         }
         let cache = || self.encoded.lock().unwrap_or_else(PoisonError::into_inner);

@@ -104,6 +104,7 @@ fn r7_30_only_a_caller_with_the_token_learns_what_is_wrong_with_its_request_line
             assert_refused(&app.wire, &http.clone().without("Authorization"), 401);
             assert_refused(&app.wire, &http.header("Origin", "null"), 403);
         }
+        assert_refused(&app.wire, &with_line(app.wire.http(&example("watch-request")), "POST /mcp HTTP/1.0"), 505);
     });
 }
 

@@ -50,7 +50,7 @@ impl Connections {
                 && since.elapsed() >= GRACE
             {
                 // A whole request may have arrived that its thread has had no turn to read.
-                let _ = oldest.shutdown(if since.elapsed() < NOTICE { Shutdown::Read } else { Shutdown::Both });
+                if since.elapsed() < NOTICE { _ = oldest.shutdown(Shutdown::Read) } else { cut(oldest) }
             }
             state = self.change.wait_timeout(state, GRACE / 4).unwrap_or_else(PoisonError::into_inner).0;
         }
@@ -90,6 +90,11 @@ impl Connections {
         self.change.notify_all();
         let busy = |state: &mut State| state.open.iter().any(|(_, standing, _)| *standing == Standing::Busy);
         let state = self.change.wait_timeout_while(state, grace, busy).unwrap_or_else(PoisonError::into_inner).0;
-        state.open.iter().for_each(|(stream, ..)| _ = stream.shutdown(Shutdown::Both));
+        state.open.iter().for_each(|(stream, ..)| cut(stream));
     }
+}
+
+/// Ends both directions, one at a time: macOS refuses `Both` once either has ended.
+pub fn cut(stream: &TcpStream) {
+    let _ = (stream.shutdown(Shutdown::Write), stream.shutdown(Shutdown::Read));
 }

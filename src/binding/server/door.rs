@@ -2,7 +2,7 @@
 
 use super::super::responder::{HEADERS, Responder, values};
 use super::super::{MAX_BODY, response::Response};
-use super::clients::{Client, Clients};
+use super::callers::{Caller, Callers};
 use super::connections::{Connections, Standing};
 use super::message::{Timed, read_body, read_head, split_head};
 use super::{PATH, PATIENCE, lanes::Lanes, pool};
@@ -26,15 +26,15 @@ struct Guard {
     listener: TcpListener,
     responder: Arc<Responder>,
     connections: Connections,
-    clients: Arc<Clients>,
+    callers: Arc<Callers>,
     lanes: Lanes,
 }
 
 impl Door {
     pub fn open(listener: TcpListener, responder: Arc<Responder>) -> io::Result<Self> {
-        let (connections, clients) = (Connections::default(), Arc::<Clients>::default());
-        let lanes = Lanes::start(responder.clone(), clients.clone())?;
-        let door = Self(Arc::new(Guard { listener, responder, connections, clients, lanes }));
+        let (connections, callers) = (Connections::default(), Arc::<Callers>::default());
+        let lanes = Lanes::start(responder.clone(), callers.clone())?;
+        let door = Self(Arc::new(Guard { listener, responder, connections, callers, lanes }));
         let guard = door.0.clone();
         pool::start(256 << 10, move || {
             let (stream, guard) = (guard.accept()?, guard.clone());
@@ -111,32 +111,46 @@ impl Guard {
             [_, _, _] => return Err(404),
             _ => return Err(400),
         };
-        Responder::accept(method, &headers)?;
+        Responder::worth_reading(method, &headers)?;
         let says = |name, word: &str| values(&headers, name).any(|value| value.to_ascii_lowercase().contains(word));
         if says("Expect", "100-continue") && version == "HTTP/1.1" {
             (&**stream).write_all(b"HTTP/1.1 100 Continue\r\n\r\n").or(Err(400u16))?;
         }
         let body = read_body(from, &headers)?;
-        let last = says("Mcp-Method", "subscriptions/listen") || says("Connection", "close") || version == "HTTP/1.0";
+        let watch = says("Mcp-Method", "subscriptions/listen");
+        if watch && version == "HTTP/1.0" {
+            return Err(505); // a stream is sent in chunks
+        }
+        let last = watch || says("Connection", "close") || version == "HTTP/1.0";
 
         self.connections.mark(stream, Standing::Busy);
         let lane = self.lanes.take().or(Err(503u16))?;
-        let number = self.clients.add(Client { stream: stream.clone(), last });
-        let reported = (&lane.stream).write_all(&forwarded(number, &headers, &body)).is_ok()
-            && self.await_report(number, &lane.stream);
-        self.lanes.give_back(lane, reported);
-        if self.clients.take(number).is_some() { Err(503) } else { Ok(reported && !last) }
+        let number = self.callers.add(Caller { stream: stream.clone(), last });
+        // If this fails, so does the wait.
+        let _ = (&lane.stream).write_all(&forwarded(number, &headers, &body));
+        let done = self.await_worker(number, &lane.stream, stream);
+        self.lanes.give_back(lane, done == Ok(true));
+        Ok(done? && !last)
     }
 
-    /// Waits until tiny_http's worker says that it is done. The app has a time limit, and a watch has none.
-    fn await_report(&self, number: u64, lane: &UnixStream) -> bool {
+    /// Waits for tiny_http's worker to say that it is done, and returns whether it did. The app has a
+    /// time limit to begin its answer. A watch then has none, for as long as its host is there.
+    fn await_worker(&self, number: u64, lane: &UnixStream, stream: &TcpStream) -> Result<bool, u16> {
         loop {
-            match read_head(&mut BufReader::with_capacity(128, lane)) {
-                Err(408) if !self.clients.has(number) => {}
-                report => return report.is_ok(),
+            let report = read_head(&mut BufReader::with_capacity(128, lane));
+            if self.callers.take(number).is_some() {
+                return Err(503);
+            } else if report != Err(408) || has_left(stream) {
+                return Ok(report.is_ok());
             }
         }
     }
+}
+
+/// A watch that is stuck in the app's code writes nothing, and so would never find this out.
+fn has_left(stream: &TcpStream) -> bool {
+    let _ = stream.set_read_timeout(Some(Duration::from_millis(1)));
+    stream.peek(&mut [0]).map_or_else(|error| error.kind() == io::ErrorKind::ConnectionReset, |length| length == 0)
 }
 
 /// The request as tiny_http gets it: in one plain shape, with only the headers that the responder reads.

@@ -1,7 +1,7 @@
-//! tiny_http, on a Unix socket in a private folder.
+//! One run of tiny_http, where no other user can reach it, and the workers that answer its requests.
 
 use super::super::{Responder, Response, mint};
-use super::{clients::Clients, message::read_head, pool};
+use super::{callers::Callers, connections::cut, message::read_head, pool};
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::net::Shutdown;
@@ -44,7 +44,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn start(responder: Arc<Responder>, clients: Arc<Clients>) -> io::Result<Self> {
+    pub fn start(responder: Arc<Responder>, callers: Arc<Callers>) -> io::Result<Self> {
         let folder = Path::new(SOCKET_FOLDERS).join(format!("{PREFIX}{}.{}", std::process::id(), mint::<8>()?));
         DirBuilder::new().mode(0o700).create(&folder)?;
         let mut engine = Self { owner: fs::metadata(&folder)?.uid(), folder, server: None, listener: Arc::default() };
@@ -58,13 +58,14 @@ impl Engine {
         let server = Arc::new(server.or(Err(ErrorKind::OutOfMemory))?.map_err(io::Error::other)?);
 
         let (server, listener) = (Arc::downgrade(engine.server.insert(server)), Arc::downgrade(&engine.listener));
+        // Each request that is being answered holds a clone, besides the pool's own.
         let working = Arc::new(());
         pool::start(2 << 20, move || {
             loop {
                 if let Ok(request) = server.upgrade()?.recv() {
-                    let (responder, clients, working) = (responder.clone(), clients.clone(), working.clone());
+                    let (responder, callers, working) = (responder.clone(), callers.clone(), working.clone());
                     return Some(move || {
-                        answer(&responder, &clients, request, Arc::strong_count(&working) - 1 > MAX_WORKERS)
+                        answer(&responder, &callers, request, Arc::strong_count(&working) - 1 > MAX_WORKERS)
                     });
                 }
                 // tiny_http accepts no more. With our handle gone too, a new lane is refused, not left waiting.
@@ -80,7 +81,7 @@ impl Engine {
         if fs::symlink_metadata(&self.folder)?.uid() != self.owner {
             return Err(ErrorKind::PermissionDenied.into());
         }
-        // Connecting succeeds even if the accepting thread has died. This has no client, so the app is not asked.
+        // Connecting succeeds even if the accepting thread has died. This has no caller, so the app is not asked.
         let mut stream = UnixStream::connect(self.folder.join(SOCKET))?;
         stream.set_read_timeout(Some(patience))?;
         stream.write_all(b"GET / HTTP/1.1\r\n\r\n")?;
@@ -104,19 +105,19 @@ impl Drop for Engine {
     }
 }
 
-/// Writes the response to the request's client, and then reports to the door. A client that is left
+/// Writes the response to the request's caller, and then reports to the door. A caller that is left
 /// waiting gets the door's 503.
-fn answer(responder: &Responder, clients: &Clients, mut request: Request, overloaded: bool) {
+fn answer(responder: &Responder, callers: &Callers, mut request: Request, overloaded: bool) {
     if let Ok(number) = request.url().trim_start_matches('/').parse()
         && !overloaded
     {
         let headers = request.headers().to_vec();
         let headers: Vec<_> = headers.iter().map(|h| (h.field.as_str().as_str(), h.value.as_str())).collect();
         let response = responder.respond("POST", &headers, request.as_reader());
-        if let Some(client) = clients.take(number)
-            && response.write_http_closing(&*client.stream, client.last).is_err()
+        if let Some(caller) = callers.take(number)
+            && response.write_http_closing(&*caller.stream, caller.last).is_err()
         {
-            let _ = client.stream.shutdown(Shutdown::Both);
+            cut(&caller.stream);
         }
     }
     let _ = Response::empty(202).write_http(request.into_writer());

@@ -1,7 +1,7 @@
 //! The door's connections to tiny_http. Each carries one request at a time, and is then used again.
 
 use super::super::Responder;
-use super::{PATIENCE, clients::Clients, engine::Engine, pool};
+use super::{PATIENCE, callers::Callers, engine::Engine, pool};
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::{fs, net::Shutdown, os::unix::net::UnixStream, time::Duration};
@@ -21,7 +21,7 @@ pub struct Lane {
 
 pub struct Lanes {
     responder: Arc<Responder>,
-    clients: Arc<Clients>,
+    callers: Arc<Callers>,
     state: Mutex<State>,
     returned: Condvar,
 }
@@ -35,10 +35,10 @@ struct State {
 }
 
 impl Lanes {
-    pub fn start(responder: Arc<Responder>, clients: Arc<Clients>) -> io::Result<Self> {
+    pub fn start(responder: Arc<Responder>, callers: Arc<Callers>) -> io::Result<Self> {
         let state =
-            State { engine: Some(Arc::new(Engine::start(responder.clone(), clients.clone())?)), lanes: Vec::new() };
-        let lanes = Self { responder, clients, state: Mutex::new(state), returned: Condvar::new() };
+            State { engine: Some(Arc::new(Engine::start(responder.clone(), callers.clone())?)), lanes: Vec::new() };
+        let lanes = Self { responder, callers, state: Mutex::new(state), returned: Condvar::new() };
         (0..SPARE).map(|_| lanes.take()).collect::<io::Result<Vec<_>>>()?;
         Ok(lanes)
     }
@@ -47,10 +47,14 @@ impl Lanes {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits for a free lane. If tiny_http cannot be reached, it is started anew.
+    /// Waits for a free lane. A tiny_http that does not answer is replaced.
     pub fn take(&self) -> io::Result<Arc<Lane>> {
         let all_taken = |state: &mut State| state.lanes.len() >= MAX_LANES && !state.lanes.iter().any(is_free);
-        let mut state = self.returned.wait_while(self.lock(), all_taken).unwrap_or_else(PoisonError::into_inner);
+        let waited = self.returned.wait_timeout_while(self.lock(), PATIENCE, all_taken);
+        let (mut state, waited) = waited.unwrap_or_else(PoisonError::into_inner);
+        if waited.timed_out() {
+            return Err(ErrorKind::TimedOut.into());
+        }
         let State { engine: Some(engine), lanes } = &mut *state else { return Err(ErrorKind::NotConnected.into()) };
         if let Some(lane) = lanes.iter().find(|lane| is_free(lane)) {
             return Ok(lane.clone());
@@ -59,7 +63,7 @@ impl Lanes {
         // for a moment, and each of the door's waiting threads may take one meanwhile.
         drop((0..4 + pool::SPARE).map(|_| fs::File::open("/dev/null")).collect::<io::Result<Vec<_>>>()?);
         let stream = engine.connect(ACCEPT).or_else(|_| {
-            *engine = Arc::new(Engine::start(self.responder.clone(), self.clients.clone())?);
+            *engine = Arc::new(Engine::start(self.responder.clone(), self.callers.clone())?);
             engine.connect(PATIENCE)
         })?;
         stream.set_read_timeout(Some(PATIENCE)).and(stream.set_write_timeout(Some(PATIENCE)))?;

@@ -1,11 +1,12 @@
 //! 7.1: a listener of the provider's own.
 //!
-//! tiny_http serves the requests, but it buffers without limit before a token can be checked, and it
-//! cannot close a connection. So it listens on a private Unix socket (`engine`), and the `door` owns
-//! the TCP port and passes on only whole, small requests that carry the token. Each response
-//! goes straight to its connection (`clients`).
+//! tiny_http buffers without limit before a token can be checked, and it cannot close a connection.
+//! So the `door` owns the TCP port, and passes on only whole, small requests that carry the token.
+//! They go down a lane (`lanes`) to tiny_http on its private Unix socket (`engine`). The worker that
+//! gets one from tiny_http writes the response straight to the TCP connection (`callers`), and then
+//! a bare 202 up the lane, which tells the door that it is done.
 
-mod clients;
+mod callers;
 mod connections;
 mod door;
 mod engine;
