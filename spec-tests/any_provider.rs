@@ -56,12 +56,13 @@ fn in_answer(response: &mut Value, change: fn(&mut Value)) {
 /// Holds that this provider fails the tests of one requirement, and of none of the others tried here.
 #[track_caller]
 fn assert_fails_only(requirement: &str, to_app: fn(Http, &Wire) -> Http, to_host: fn(&mut u16, &mut Value)) {
-    const TRIED: [&str; 10] = [
+    const TRIED: [&str; 11] = [
         "r4_1_an",
         "r4_2_the",
         "r4_13_s",
         "r5_2_",
         "r7_7_a_",
+        "r7_8_each",
         "r7_9_any",
         "r7_10_a_",
         "r7_16_an",
@@ -91,6 +92,7 @@ fn a_provider_with_a_wrong_answer_fails_that_requirement() {
         |http, _| http,
         |_, json| in_answer(json, |answer| answer["root"]["id"] = "doc-1".into()),
     );
+    assert_fails_only("r7.8", |http, _| http, |_, json| _ = json.pointer_mut("/result/ttlMs").map(Value::take));
     assert_fails_only("r10.1", |http, _| http, |_, json| in_answer(json, |answer| answer["protocol"] = "0.2.1".into()));
 }
 
@@ -133,11 +135,11 @@ fn a_provider_with_everything_passes_and_only_what_needs_the_app_is_skipped() {
     let (failed, said) = check(app.provider.descriptor_path(), &of_any_provider());
     assert!(failed.is_empty(), "{said}");
     let mut skips = said.lines().filter(|line| line.contains("SKIPPED")).peekable();
-    assert!(skips.peek().is_some() && skips.all(|line| line.contains("it has to control the app")), "{said}");
+    assert!(skips.peek().is_some() && skips.all(|line| line.contains("it controls the app")), "{said}");
 }
 
 #[test]
-fn a_provider_with_only_what_upstream_requires_passes_and_each_skip_is_announced() {
+fn a_provider_with_nothing_optional_passes_and_each_skip_is_announced() {
     let app = App::with(|plain| plain);
     app.show(selecting("Is this true?"));
     let without_extras = |http: Http, _: &Wire| {
@@ -147,9 +149,6 @@ fn a_provider_with_only_what_upstream_requires_passes_and_each_skip_is_announced
         if ping { http.header("Mcp-Method", "none") } else { http }
     };
     let mock = relay(&app, without_extras, |_, json| {
-        if let Some(result) = json.get_mut("result").and_then(Value::as_object_mut) {
-            result.retain(|field, _| !["ttlMs", "cacheScope", "_meta"].contains(&field.as_str()));
-        }
         *json = serde_json::from_str(&json.to_string().replace("0.2.4", "0.2.0").replace("Current context", "Now"))
             .unwrap();
     });

@@ -18,7 +18,7 @@ pub fn example_program(name: &str) -> PathBuf {
 /// A program that sees `folder` as the descriptor folder, and no desktop or home.
 pub fn program(path: impl AsRef<Path>, folder: &Path) -> Command {
     let mut command = Command::new(path.as_ref());
-    command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", "/nonexistent").env("AMBIENT_CONTEXT_DIR", folder);
+    command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", "/dev/null/home").env("AMBIENT_CONTEXT_DIR", folder);
     command
 }
 

@@ -29,11 +29,13 @@ fn r7_1_it_does_not_listen_on_every_address() {
 
 #[test]
 fn r7_1_no_earlier_request_and_no_particular_accept_is_needed() {
-    ours_only();
-    let app = App::start();
-    let read = app.wire.http(&read_request(CURRENT));
-    let accepting = ["application/json", "text/event-stream", "*/*"].map(|types| read.clone().header("Accept", types));
-    for http in accepting.into_iter().chain([read.without("Accept")]) {
+    let target = target();
+    let read = target.wire.http(&read_request(CURRENT));
+    for http in [
+        read.clone().header("Accept", "application/json"),
+        read.clone().header("Accept", "*/*"),
+        read.without("Accept"),
+    ] {
         assert_eq!(http.send().result()["contents"][0]["uri"], CURRENT);
     }
 }

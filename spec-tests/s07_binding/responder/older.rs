@@ -57,6 +57,14 @@ fn r7_21_initialize_declares_the_extension_as_experimental() {
 }
 
 #[test]
+fn r7_21_initialize_never_agrees_to_a_revision_that_has_none() {
+    let Some((target, _)) = initialized() else { return };
+    for asked in ["2026-07-28", "2099-01-01"] {
+        assert_eq!(target.wire.send(&initialize(asked)).result()["protocolVersion"], "2025-11-25", "asked for {asked}");
+    }
+}
+
+#[test]
 fn r7_21_initialize_agrees_to_three_revisions() {
     ours_only();
     let app = App::start();

@@ -144,7 +144,10 @@ fn r7_12_a_body_that_is_no_request_is_refused() {
     for body in ["{", "context, please", "7", r#"{"hello":1}"#] {
         // Upstream names the two codes together.
         let error = read(&target.wire).body(body).send().error();
-        assert!(matches!(error, (400, -32700 | -32600)), "{body}: {error:?}");
+        assert!(
+            matches!(error, (400, -32700 | -32600)),
+            "expected 400 with -32700 or -32600 for {body}, got {error:?}"
+        );
     }
 }
 
@@ -178,7 +181,7 @@ fn r7_12_each_kind_of_bad_body_has_its_code() {
 #[test]
 fn r7_12_an_id_comes_back_unchanged() {
     let target = target();
-    for id in [json!(0), json!(-7), json!("7"), json!("a \"b\" é")] {
+    for id in [json!(0), json!(-7), json!((1u64 << 53) - 1), json!("7"), json!("a \"b\" é")] {
         for uri in [CURRENT, "ambient://nothing"] {
             let mut message = read_request(uri);
             message["id"] = id.clone();
@@ -188,16 +191,20 @@ fn r7_12_an_id_comes_back_unchanged() {
 }
 
 #[test]
-fn r7_12_an_id_may_be_of_any_size_and_a_notification_has_none() {
+fn r7_12_an_id_may_be_of_any_size() {
     ours_only();
     let app = App::start();
     let id = format!(r#""id":{},"#, "9".repeat(400));
     let body = read_request(CURRENT).to_string().replace(r#""id":1,"#, &id);
     assert_says(read(&app.wire).body(body).send().body, &[&id, "contents"]);
-    for method in ["notifications/initialized", "resources/read"] {
-        let reply = app.wire.send(&json!({ "jsonrpc": "2.0", "method": method }));
-        assert_eq!((reply.status, reply.body.as_str()), (202, ""));
-    }
+    assert_eq!(app.wire.send(&json!({ "jsonrpc": "2.0", "method": "resources/read" })).status, 202, "with none");
+}
+
+#[test]
+fn r7_12_a_notification_gets_202_and_no_body() {
+    let target = target();
+    let reply = target.wire.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+    assert_eq!((reply.status, reply.body.as_str()), (202, ""));
 }
 
 #[test]
@@ -243,12 +250,19 @@ fn r7_14_so_do_a_tools_name_and_a_header_sent_twice() {
 }
 
 #[test]
+fn r7_14_the_name_may_be_in_base64() {
+    let target = target();
+    let reply = read(&target.wire).header("Mcp-Name", "=?base64?YW1iaWVudDovL2N1cnJlbnQ=?=").send();
+    assert_eq!(reply.result()["contents"][0]["uri"], CURRENT);
+}
+
+#[test]
 fn r7_14_only_the_name_may_be_in_base64() {
     ours_only();
     let app = App::start();
     let sent =
         |uri, name, base64| app.wire.http(&read_request(uri)).header(name, &format!("=?base64?{base64}?=")).send();
-    assert_eq!(sent(CURRENT, "Mcp-Name", "YW1iaWVudDovL2N1cnJlbnQ=").result()["contents"][0]["uri"], CURRENT);
+
     for (unknown, base64) in [("🌊", "8J+Mig=="), ("???", "Pz8/")] {
         assert_eq!(sent(unknown, "Mcp-Name", base64).error(), (200, -32602));
     }

@@ -98,25 +98,30 @@ fn r7_7_any_text_survives_being_json_inside_json() {
 }
 
 #[test]
-fn r7_8_each_result_says_that_it_is_complete() {
+fn r7_8_each_result_is_complete_names_the_server_and_may_not_be_cached() {
     let target = target();
-    for method in ["server/discover", "resources/list", "resources/templates/list"] {
-        assert_eq!(target.wire.result(method, json!({}))["resultType"], "complete", "{method}");
+    let lists = ["server/discover", "resources/list", "resources/templates/list"].map(|name| request(name, json!({})));
+    for message in lists.iter().chain([&read_request(CURRENT)]) {
+        let (method, result) = (&message["method"], target.wire.send(message).result());
+        for (field, expected) in
+            [("resultType", json!("complete")), ("ttlMs", json!(0)), ("cacheScope", json!("private"))]
+        {
+            assert_eq!(result[field], expected, "{field} of {method}");
+        }
+        assert!(
+            result["_meta"]["io.modelcontextprotocol/serverInfo"]["name"].is_string(),
+            "{method} has no serverInfo"
+        );
     }
-    assert_eq!(target.wire.send(&read_request(CURRENT)).result()["resultType"], "complete");
 }
 
 #[test]
-fn r7_8_each_result_names_the_server_and_none_may_be_cached() {
+fn r7_8_so_do_a_tools_results_but_a_call_says_nothing_of_caching() {
     ours_only();
     let app = App::with(|builder| builder.tool());
     let meta = json!({ "io.modelcontextprotocol/serverInfo": { "name": "Notes", "version": "1.0" } });
     for (method, params, cacheable) in [
-        ("server/discover", json!({}), true),
-        ("resources/list", json!({}), true),
-        ("resources/templates/list", json!({}), true),
         ("tools/list", json!({}), true),
-        ("resources/read", json!({ "uri": CURRENT }), true),
         ("tools/call", json!({ "name": "context_current" }), false),
         ("ping", json!({}), false),
     ] {
