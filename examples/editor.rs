@@ -1,4 +1,4 @@
-//! A line-driven editor over a folder of text files, with consent (SPEC.md, appendix A).
+//! Consent at work in a tiny editor, whose projects are folders of text (SPEC.md, appendix A).
 //!
 //! It starts with sharing off. Type `on` and `open DIR`, have an assistant call `request_access`,
 //! and `approve` its request. Each command's output ends with a line that starts `ok`, `warning` or `error`.
@@ -59,6 +59,7 @@ impl Editor {
                 self.consent.turn_on(builder, self.project.clone())?;
             }
             "off" => self.consent.turn_off(),
+            "help" => say(COMMANDS),
             "open" => return self.open(rest),
             "close" => drop(self.project.lock().unwrap().take().ok_or("no project is open")?),
             "approve" => done(self.consent.approve(number()?), "waiting request")?,
@@ -76,7 +77,11 @@ impl Editor {
             "select" => self.edit(|folder| folder.select(rest))?,
             "accept" => self.edit(|folder| folder.accept(number()?))?,
             "drafts" => self.edit(|folder| {
-                folder.drafts().iter().for_each(|(n, d)| say(&format!("draft {n} for {}: {}", d.file, d.text)));
+                // All of it, since all of it is what the user would accept.
+                for (number, Draft { file, text, .. }) in folder.drafts() {
+                    let lines: Vec<_> = text.lines().map(|line| one_line(line, usize::MAX)).collect();
+                    println!("draft {number} for {}: {}", one_line(&file, 255), lines.join("\n    | "));
+                }
                 Ok(())
             })?,
             _ => return Err(format!("unknown command {command}; there are: {COMMANDS}").into()),

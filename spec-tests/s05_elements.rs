@@ -29,7 +29,9 @@ fn sent_root() -> Value {
 
 #[track_caller]
 fn assert_each_sent(holds: impl Fn(&Value) -> bool) {
-    all_elements(&sent_root()).into_iter().for_each(|element| assert!(holds(element), "{element}"));
+    all_elements(&sent_root())
+        .into_iter()
+        .for_each(|element| assert!(holds(element), "this element breaks the rule: {element}"));
 }
 
 fn children(element: &Value) -> impl Iterator<Item = &Value> {

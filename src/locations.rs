@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// ```
 /// use ambient_context::locations::{Edge, Location, Rect};
 ///
-/// let line = Rect { x: 425.0, y: 233.0, w: 480.0, h: 20.0 };
-/// let location = Location { edge: Some(Edge::Right), ..Location::visible("sel-23", [line]) };
+/// let line = Rect { x: 310.0, y: 188.0, w: 402.5, h: 18.0 };
+/// let location = Location { edge: Some(Edge::Right), ..Location::visible("sel-4", [line]) };
 /// assert_eq!(location.rects, [line]);
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,7 +102,7 @@ impl Location {
     }
 }
 
-/// Writes 425 for 425.0, which a receiver that expects whole points can read too.
+/// Writes 310 for 310.0, which a receiver that expects whole points can read too.
 fn number<S: Serializer>(n: &f64, to: S) -> Result<S::Ok, S::Error> {
     if *n as i32 as f64 == *n { to.serialize_i32(*n as i32) } else { to.serialize_f64(*n) }
 }

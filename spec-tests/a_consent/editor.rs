@@ -36,7 +36,8 @@ fn call(grant: &Grant, operation: &str, arguments: Value) -> Result<Value, Refus
 fn ra_2_the_editor_starts_with_sharing_off_and_survives_wrong_commands() {
     let (folder, project) = (Scratch::new(), project("one"));
     let mut editor = Editor::off(&folder);
-    for wrong in ["close", "show a.txt", "drafts", "open", "open /nonexistent", "approve", "approve 1", "deny 1", "x"] {
+    for wrong in ["close", "show a.txt", "drafts", "open", "open /dev/null/none", "approve", "approve 1", "deny 1", "x"]
+    {
         assert_says(editor.run(wrong), &["error: "]);
     }
     editor.ok(format!("\u{feff}open {}\r", project.display()));
@@ -124,7 +125,12 @@ fn ra_20_a_draft_needs_a_true_envelope_and_only_the_user_changes_a_file() {
     editor.ok("show a.txt");
     let file = || fs::read_to_string(project.join("a.txt")).unwrap();
     assert_eq!(call(&grant, "draft", json!({ "text": "x\nok" })).unwrap(), json!({ "draft": 1 }));
-    assert_eq!((editor.list("drafts"), file()), (vec!["draft 1 for a.txt: x ok".into()], "new\r\nlines".into()));
+    assert_eq!((editor.list("drafts"), file()), (vec!["draft 1 for a.txt: x".into()], "new\r\nlines".into()));
+    assert_eq!(
+        editor.ok("drafts").said.last().unwrap(),
+        "    | ok",
+        "the rest is shown, and cannot pass for the editor's word"
+    );
 
     editor.ok("accept 1").ok("select 2 4");
     assert_eq!([file(), selected(&grant.read().unwrap().1)], ["new\r\nlines\r\nx\r\nok\r\n", "lines\nx\nok"]);

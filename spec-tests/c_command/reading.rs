@@ -104,7 +104,7 @@ fn rc_6_the_host_example_reads_the_provider_example() {
     let folder = Scratch::new();
     let mut provider = Child::start(&mut program(example_program("provider"), &folder));
     let pid = provider.line().replace("pid ", "");
-    assert_says(done(patient(&folder, &format!("read --pid {pid}"))), &["draft.md — one line", "thirty years."]);
+    assert_says(done(patient(&folder, &format!("read --pid {pid}"))), &["tides.md — one line", "two tides a day."]);
     provider.say("Is this true?");
     let host = || run(program(example_program("host"), &folder).arg(&pid));
     eventually("the host prints the new selection", || host().out == "selected: \"Is this true?\"\n");
@@ -182,6 +182,7 @@ fn rc_10_locate_prints_the_location_that_the_issuing_instance_gives() {
     assert_eq!(parsed(done(locate("sel-4"))), example("location"));
     assert_eq!(parsed(done(locate("sel-3 --ask"))), json!({ "id": "sel-3", "state": "gone" }));
     assert_says(fails(1, locate("never-issued")), &["no context"]);
-    assert_says(fails(1, locate("#sel-4")), &["R5.1"]);
+    assert_eq!(parsed(done(locate("#sel-4"))), example("location"), "as the outline writes it");
+    assert_says(fails(1, locate("sel/4")), &["R5.1"]);
     assert_says(fails(1, patient(&app.folder, "locate sel-4 --instance earlier")), &["\"earlier\"", "gone"]);
 }

@@ -120,7 +120,7 @@ fn r8_20_the_front_app_is_what_sway_or_x11_says_in_time_or_else_the_user_passes_
         let timeout = if first == "silence" { "50" } else { "30000" };
         let mut read = command(&mock.folder, &["read", "--json", "--timeout", timeout]);
         read.env("PATH", &*tools).envs([("SWAYSOCK", ""), ("FIRST", first), ("SECOND", second)]);
-        let ended = run(read.envs(set.split_whitespace().map(|name| (name, "/nonexistent"))));
+        let ended = run(read.envs(set.split_whitespace().map(|name| (name, tools.join("none")))));
         match failure {
             Some(why) => assert_says(ended.err, &["cannot tell which app is in front", why, "pass the app's pid"]),
             None => assert_eq!(ended.out.trim_end(), example("answer").to_string(), "{}", ended.err),

@@ -1,4 +1,4 @@
-//! RB.14: an answer too large for a model, cut to the focus path and the selection.
+//! RB.14: making an answer small enough for a model, around what the user is pointing at.
 
 use crate::Current;
 use crate::elements::{Block, Element};
@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 const MAX_CURRENT: usize = 100_000;
 const MARK: &str = "… [cut]";
 const NOTE: &str = "The answer was over 100 KB, so only the focus path and the selection are here. \
-    Text that ends in … [cut] goes on, and an element with the attribute cut_children has that many more of them.";
+    Text that ends in … [cut] goes on, and an element with the attribute cut_children has that many more of them. \
+    Long urls and attributes are left out.";
 
 /// The members `current` and, if it had to be cut, `cut`.
 pub(super) fn members(current: &Current) -> String {

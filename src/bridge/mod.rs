@@ -44,6 +44,12 @@ impl Bridge {
     }
 
     /// A bridge that serves what `load` makes of `path`, read-only, and connects to nothing.
+    ///
+    /// ```no_run
+    /// # use ambient_context::{Current, bridge::Bridge};
+    /// let bridge = Bridge::offline("saved.json".as_ref(), |path| Ok(Current::from_json(std::fs::read_to_string(path)?)?))?;
+    /// # Ok::<(), ambient_context::SourceError>(())
+    /// ```
     pub fn offline(path: &Path, load: impl FnOnce(&Path) -> Result<Current, SourceError>) -> Result<Self, SourceError> {
         Ok(Self::to(Apps::Saved(Box::new(load(path)?)))?)
     }

@@ -28,7 +28,8 @@ struct Session {
 }
 
 impl Bridge {
-    /// Serves until `input` ends or `output` fails. Each tool call has a thread, so one that waits for
+    /// Serves until `input` ends, or until the next line after `output` has failed.
+    /// Each tool call has a thread, so one that waits for
     /// the user holds up no other.
     pub fn run(self: Arc<Self>, input: impl BufRead, output: impl Write + Send + 'static) -> io::Result<()> {
         let (name, version) = (env!("CARGO_PKG_NAME").into(), env!("CARGO_PKG_VERSION").into());

@@ -138,7 +138,8 @@ impl Bridge {
         plain.retain(|remote| self.allowed.contains(&remote.descriptor().answers_for().id));
         match plain.len() {
             0 => Err(Reason::AccessRequired.because(format!(
-                "{app:?} cannot ask its user, so first the user has to add --allow {app:?} to this server's arguments"
+                "{app:?} cannot ask its user. Tell the user to add --allow {app:?} to this server's arguments and \
+                 restart it; until then the next step will not work"
             ))),
             1 => Ok(plain),
             _ => Err(Reason::SeveralInstances.because(format!(

@@ -228,6 +228,19 @@ impl Grant {
     }
 
     /// Runs an operation, once. It is never sent again, whatever becomes of it (RA.25).
+    ///
+    /// ```no_run
+    /// # use ambient_context::consent::{Call, Grant, Refusal};
+    /// # fn propose(grant: Grant) -> Result<(), Refusal> {
+    /// let (seen, _) = grant.read()?;
+    /// let (now, result) = grant.call(&Call {
+    ///     operation: "draft".into(),
+    ///     arguments: [("text".into(), "Two, in most harbours.".into())].into_iter().collect(),
+    ///     expected_context_generation: Some(seen.context_generation),
+    ///     expected_working_revision: Some(seen.working_revision),
+    /// })?;
+    /// # Ok(()) }
+    /// ```
     pub fn call(&self, call: &Call) -> Result<(Envelope, Value), Refusal> {
         let reply = self.remote.call("operations/call", json!(call), Duration::MAX).map_err(|why| match why {
             NoContext::Call(CallError::Status(413)) => Reason::InvalidArguments.because("a call is at most 1 MiB"),

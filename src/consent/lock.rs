@@ -21,7 +21,7 @@ pub struct ProjectLock {
 }
 
 impl ProjectLock {
-    /// Claims a project's folder, or a file that is not replaced when it is saved. It never waits.
+    /// Claims a project's folder, or a file that is not replaced when it is saved. It waits 20 ms at most.
     pub fn take(project: impl AsRef<Path>) -> io::Result<Self> {
         let taken = |attempt| match attempt {
             Err(TryLockError::Error(error)) => Err(error),
@@ -29,8 +29,16 @@ impl ProjectLock {
         };
         let file = File::open(project)?;
         // Every opener ends with a shared lock, so a third is warned even after the first has left.
-        let (alone, shared) = (taken(file.try_lock())?, taken(file.try_lock_shared())?);
-        Ok(Self { file, contested: !(alone && shared) })
+        let mut contested = !taken(file.try_lock())?;
+        for _ in 0..20 {
+            if taken(file.try_lock_shared())? {
+                break;
+            }
+            // Another opener is between its two steps.
+            contested = true;
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        Ok(Self { file, contested })
     }
 
     /// Whether someone else had the project open when this claim was made.

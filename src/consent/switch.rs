@@ -112,7 +112,8 @@ impl Consent {
         self.0.grants().turn_off();
         let stopping = provider.take();
         // Stopping waits for the responses under way, and they may need the lock.
-        drop((provider, stopping));
+        drop(provider);
+        drop(stopping);
     }
 
     /// What answers the requests while sharing is on, for [`Builder::route`].
@@ -159,7 +160,7 @@ impl Drop for Consent {
 impl Opening {
     /// Says that the answer may have changed, as [`Provider::changed`] does.
     pub fn changed(&self) {
-        self.shared.update(|_| ());
+        self.shared.provider().iter().for_each(Provider::changed);
     }
 
     /// Says that the document's contents were swapped for others, as by a reload. Call it while the

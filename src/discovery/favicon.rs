@@ -5,6 +5,12 @@ use super::{Process, folder::read_plain_file, profile};
 const MAX_FAVICON: u64 = 256 << 10;
 
 /// An app's favicon. Draw an SVG without running its scripts or loading what it refers to.
+///
+/// ```
+/// let app = ambient_context::discovery::Process::of(std::process::id())?;
+/// assert_eq!(app.favicon(), None); // this program ships none
+/// # Ok::<(), ambient_context::discovery::Ignored>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub enum Favicon {
     /// The bytes of `favicon.svg`.

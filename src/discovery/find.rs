@@ -46,7 +46,7 @@ impl Folder {
     }
 
     /// Step 2 again for one provider: its descriptor as it is now, which may be a later run's.
-    pub fn find_again(&self, descriptor: &Descriptor) -> Result<Descriptor, Ignored> {
+    pub(crate) fn find_again(&self, descriptor: &Descriptor) -> Result<Descriptor, Ignored> {
         self.check()?;
         self.check_file(&descriptor.name())
     }

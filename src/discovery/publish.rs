@@ -31,6 +31,14 @@ struct Published {
 
 impl Folder {
     /// Clears what earlier runs of this app left, and publishes `descriptor`. Its listener must be up.
+    ///
+    /// ```no_run
+    /// # use ambient_context::discovery::{Descriptor, Folder, Ignored};
+    /// # let (instance, token) = ("", "");
+    /// let descriptor = Descriptor::new("Notes", "1.0", instance, "http://127.0.0.1:50412/mcp", token)?;
+    /// let publication = Folder::standard()?.publish(descriptor, std::time::Duration::from_secs(15))?;
+    /// # Ok::<(), Ignored>(())
+    /// ```
     pub fn publish(&self, descriptor: Descriptor, heartbeat: Duration) -> Result<Publication, Ignored> {
         let name = descriptor.name();
         let path = self.path().join(name.to_string());

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     /// Decides which fields the block needs.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::or_absent")]
     pub r#type: BlockType,
     /// The text of a text block.
     #[serde(default, deserialize_with = "super::or_absent", skip_serializing_if = "Option::is_none")]

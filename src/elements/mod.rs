@@ -6,19 +6,19 @@ mod content;
 mod tree;
 
 pub use content::{Block, BlockType};
-pub use tree::{MAX_DEPTH, Rule, TreeError};
+pub use tree::{Rule, TreeError};
 
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use std::{iter, ops::Not};
 
-/// One thing that the app shows (5.1).
+/// A node of the tree (5.1).
 ///
 /// ```
 /// use ambient_context::{Element, Role};
 ///
 /// let passage = Element::new("sel-1", Role::Text).selected().text("Is this true?");
-/// let document = Element::new("doc-1", Role::Document).title("draft.md").focused().child(passage);
+/// let document = Element::new("doc-1", Role::Document).title("tides.md").focused().child(passage);
 /// let root = Element::new("app", Role::Application).child(document);
 /// assert_eq!(root.selected_text().collect::<Vec<_>>(), ["Is this true?"]);
 /// assert_eq!(root.focus_path().count(), 1);
@@ -27,9 +27,9 @@ use std::{iter, ops::Not};
 pub struct Element {
     /// Names this thing, and no other, for as long as the provider runs (5.4).
     pub id: String,
-    /// How the thing is shown.
+    /// Its part in the interface.
     pub role: Role,
-    /// What the thing is, in the app's own word.
+    /// The app's own name for its kind.
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
     pub subrole: Option<String>,
     /// Its name, for a person.
@@ -38,7 +38,7 @@ pub struct Element {
     /// Its address.
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// The user selected it.
+    /// It is part of the selection.
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Not::not")]
     pub selected: bool,
     /// The cursor is in it.
@@ -50,18 +50,18 @@ pub struct Element {
     /// Whether it is drawn. `None` stands for the parent's value, which [`Element::walk`] works out.
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
     pub visible: Option<bool>,
-    /// What it contains, for the agent (5.5).
+    /// The material that an agent gets (5.5).
     #[serde(default, deserialize_with = "content::usable", skip_serializing_if = "Vec::is_empty")]
     pub content: Vec<Block>,
-    /// Anything else, by name (5.6).
+    /// Further facts, under names that the app picks (5.6).
     #[serde(default, deserialize_with = "object", skip_serializing_if = "Map::is_empty")]
     pub attributes: Map<String, Value>,
-    /// The elements inside it, in the app's order.
+    /// What it holds, as the app orders them.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub children: Vec<Element>,
 }
 
-/// How a thing is shown (5.2).
+/// An element's part in the interface (5.2).
 #[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use std::{collections::HashSet, fmt};
 
 /// How many levels a tree may have, the root's included.
-pub const MAX_DEPTH: usize = 60;
+const MAX_DEPTH: usize = 60;
 /// How deep `serde_json` reads. Each level of elements takes two.
 const MAX_JSON_DEPTH: usize = 127;
 

@@ -15,7 +15,7 @@ pub const MAX_ANSWER: usize = 16 << 20;
 /// use ambient_context::{Answer, Element, Role};
 ///
 /// let root = Element::new("app", Role::Application).child(Element::new("mail-7", Role::Document));
-/// let answer = Answer::new(root)?.display("Lease renewal", None).sensitive();
+/// let answer = Answer::new(root)?.display("Mooring fees", None).sensitive();
 ///
 /// let wrong = Answer::new(Element::new("win-1", Role::Window)).unwrap_err();
 /// assert_eq!(wrong.element, "win-1");

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-/// A label for the user. It is not the context.
+/// A caption for an answer, which a host may show its user.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Display {
     /// What is open. Never empty.
     pub title: String,
-    /// What is selected or in focus within it.
+    /// Which part of it the user is on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }

@@ -33,11 +33,11 @@ pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 /// }
 /// ```
 pub trait Source {
-    /// 4.1: what the user has open and is pointing at. A clone of the last answer is not encoded again.
+    /// 4.1: the tree as it stands now. A clone of the last answer is not encoded again.
     fn current(&self) -> Result<Answer, SourceError>;
 
     /// 4.2: where an element is. [`Location::gone`] if it has vanished; `None` if the id was never
-    /// issued or cannot be placed. Asked only if the provider offers `locate`.
+    /// issued or cannot be placed. Asked only if the provider's builder was told `.locate()`.
     fn locate(&self, _id: &str) -> Option<Location> {
         None
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 const MAX_WATCHES: usize = 8;
 /// 250 ms and a little, so that a delay on the way does not bring two notices closer than that.
 const GATHER: Duration = Duration::from_millis(260);
-/// The protocol asks for 15 s, but the official Python client drops a stream that is quiet for 5.
+/// The protocol allows 15 s, but 5 s of silence make the official Python client hang up.
 const KEEP_ALIVE: Duration = Duration::from_secs(3);
 /// With no place free, how often and at what pace the watches write before the oldest is ended.
 const PROBES: usize = 10;
@@ -43,7 +43,7 @@ struct State {
 
 struct Slot {
     number: u64,
-    /// Kept for each watch, so that one host's read cannot swallow another's notice.
+    /// Each watch has its own, so that every host is told (R4.12).
     announced: Seen,
     /// The app has reported a change since this watch last looked.
     stirred: bool,

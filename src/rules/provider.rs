@@ -9,8 +9,8 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::Path;
 use std::{fmt, fs, io, sync::Arc, time::Duration};
 
-/// An app's running provider. Off is having none: dropping it removes the descriptor, then ends the
-/// watches and closes the port.
+/// An app's running provider. Off is having none: drop it, and its descriptor, watches and port go,
+/// in that order.
 ///
 /// ```no_run
 /// use ambient_context::{Answer, Element, Provider, Role};
@@ -115,7 +115,7 @@ impl Builder {
 
     /// Answers for the process that started this one. Each answer's root needs the attribute `via`.
     pub fn helper(mut self) -> Self {
-        self.offers.second_hand = true;
+        self.offers.helper = true;
         self
     }
 
@@ -170,7 +170,7 @@ impl Builder {
         let mut descriptor =
             Descriptor::new(&self.name, &self.version, &responder.instance, &endpoint, &responder.token)?;
         descriptor.extensions = self.descriptor_fields;
-        if self.offers.second_hand {
+        if self.offers.helper {
             descriptor.r#for = Some(Process::of(std::os::unix::process::parent_id())?);
         }
         Ok(Provider { publication: folder.publish(descriptor, self.heartbeat)?, running: Running { responder, _door } })

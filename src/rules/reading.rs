@@ -42,7 +42,7 @@ impl Reading {
         &self.remote
     }
 
-    /// The app's words for the answer, to show the user. They are not for the agent.
+    /// The app's words for the answer, to show the user.
     pub fn display(&self) -> Option<&Display> {
         self.current.display.as_ref()
     }

@@ -49,7 +49,7 @@ const COMMANDS: &[Command] = &[
             TIMEOUT,
             ASK,
         ],
-        example: "ambient-context locate sel-23 --instance 5f0c1e9a7b3d2c48",
+        example: "ambient-context locate sel-4 --instance 5f0c1e9a7b3d2c48",
         run: read::locate,
     },
     Command {

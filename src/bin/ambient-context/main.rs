@@ -1,6 +1,7 @@
 //! Appendix C: the command. It uses only the library's public API.
 
 #![deny(unsafe_code)]
+#![warn(clippy::undocumented_unsafe_blocks)]
 
 mod args;
 mod list;

@@ -19,7 +19,9 @@ pub fn watch(args: &Args) -> Result<(), Stop> {
     let (reading, held) = first_reading(args)?;
     let watch = reading.watch();
     show(&reading, args)?;
-    for reading in watch.map_err(|why| Stop::NoContext(format!("cannot watch this app: {why}")))? {
+    for reading in
+        watch.map_err(|why| Stop::NoContext(format!("cannot watch this app, which may offer no watch: {why}")))?
+    {
         match reading.map_err(no_context).and_then(|reading| show(&reading, args)) {
             Err(Stop::ClosedPipe) => return Ok(()),
             Err(stop) => _ = stop.report(),
@@ -39,12 +41,12 @@ pub fn locate(args: &Args) -> Result<(), Stop> {
     let issuer = issuer.ok_or_else(gone)?;
     let granted = ask(vec![issuer.clone()], args)?;
     let remote = granted.as_ref().map_or(&issuer, |(remote, _held)| remote);
-    print(&serde_json::to_string(&remote.locate(&args.operand).map_err(no_context)?)?)
+    print(&serde_json::to_string(&remote.locate(args.operand.trim_start_matches('#')).map_err(no_context)?)?)
 }
 
 fn timeout(args: &Args) -> Result<Duration, Stop> {
     let milliseconds =
-        args.value("--timeout", "a number of milliseconds", |ms| ms.parse().ok().filter(|&ms| ms > 0))?;
+        args.value("--timeout", "a number of milliseconds above 0", |ms| ms.parse().ok().filter(|&ms| ms > 0))?;
     Ok(Duration::from_millis(milliseconds.unwrap_or(300)))
 }
 

@@ -38,7 +38,8 @@ impl Update {
         let line: Value = from_json(line)
             .map_err(|why| format!("not JSON on one line: {}", why.to_string().replace("line 1 ", "")))?;
         let Line { root, display, sensitive, locations, .. } = Line::deserialize(line).map_err(unquoted)?;
-        let mut root: Element = exactly(&root).map_err(|why| format!("in root, {why}"))?;
+        let lists = "a sequence (content and children are lists)";
+        let mut root: Element = exactly(&root).map_err(|why| format!("in root, {why}").replace("a sequence", lists))?;
         if via.is_some() || !root.attributes.contains_key("via") {
             root = root.attribute("via", via.unwrap_or("stdin"));
         }
@@ -77,7 +78,12 @@ fn exactly<T: DeserializeOwned + Serialize>(given: &Value) -> Result<T, SourceEr
         None => Ok(read),
         Some((id, field)) => {
             let (id, field) = (one_line(id, 128), one_line(field, 40));
-            Err(format!("element {id:?} has an unknown field, or a wrong value: {field:?}").into())
+            let problem = match field.as_str() {
+                "role" => "is none of the roles of SPEC.md 5.2, which begin with a capital",
+                "content" => "has a block of an unknown type, or one that lacks a field",
+                _ => "is unknown, or has a wrong value",
+            };
+            Err(format!("the field {field:?} of element {id:?} {problem}").into())
         }
     }
 }
@@ -93,7 +99,8 @@ fn lost<'a>(given: &'a Value, kept: &Value, at: (&'a str, &'a str)) -> Option<(&
             given.iter().zip(kept).find_map(|(given, kept)| lost(given, kept, at))
         }
         // What says nothing is not sent.
-        (Value::Null | Value::Bool(false), Value::Null) => None,
+        (Value::Null, Value::Null) => None,
+        (Value::Bool(false), Value::Null) if ["selected", "focused", "hovered"].contains(&at.1) => None,
         (Value::Array(items), Value::Null) if items.is_empty() => None,
         (Value::Object(fields), Value::Null) if fields.is_empty() => None,
         (Value::Number(given), Value::Number(kept)) if given.as_f64() == kept.as_f64() => None,
