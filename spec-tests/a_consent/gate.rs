@@ -70,7 +70,9 @@ fn ra_16_a_grant_for_one_opening_never_reads_the_project_of_another() {
 
     let stranger = Gated::off();
     let _set_aside = app.project.lock().unwrap().replace(stranger.case(3));
+    let waiting = app.ask("u").unwrap();
     assert_eq!(app.send(&after, read_request(CURRENT)).unwrap_err(), "project_changed");
+    assert_eq!(app.status(&waiting), "pending", "only grants end: the app may yet put the project in its place");
 }
 
 #[test]

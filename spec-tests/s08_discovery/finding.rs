@@ -76,7 +76,7 @@ fn r8_9_a_bad_file_is_ignored_with_its_reason_and_hides_no_other() {
         (&text(r#"{ "protocol": "0.2.4", "app": {"#), "not valid JSON"),
         (&text("[]"), "not valid JSON"),
         (&text(r#"{ "protocol": "0.2.4" }"#), "missing field"),
-        (&|path| fs::create_dir(path).unwrap(), "a folder"),
+        (&|path| fs::create_dir(path).map(|()| chmod(path, 0o750)).unwrap(), "a folder (mode 0750)"),
         (&|path| drop(output(Command::new("mkfifo").arg(path))), "a FIFO"),
         (&|path| symlink(elsewhere.folder.join(elsewhere.file_name()), path).unwrap(), "a symlink"),
         (&|path| symlink("nowhere", path).unwrap(), "a symlink"),

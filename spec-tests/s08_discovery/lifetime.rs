@@ -232,3 +232,13 @@ fn r8_7_providers_killed_at_any_moment_mislead_no_host_and_the_next_launch_clear
     assert_eq!(folder.files(), [""; 0]);
     assert_eq!(killed.into_iter().chain([last_pid]).flat_map(socket_folders).collect::<Vec<_>>(), [""; 0]);
 }
+
+#[test]
+fn r8_5_the_stop_closes_a_connection_that_rests_between_requests() {
+    ours_only();
+    let app = App::start();
+    // Left alone it would rest for longer than a test waits.
+    let (_, mut resting) = app.wire.http(&read_request(CURRENT)).open().finish();
+    drop(app);
+    assert_eq!(std::io::Read::read(&mut resting, &mut [0]).unwrap(), 0);
+}

@@ -222,3 +222,20 @@ fn r8_17_locate_asks_the_provider_that_gave_the_answer_with_the_id_unchanged() {
     }
     assert_eq!((issuer.received().len(), other.received().len()), (2, 0));
 }
+
+#[test]
+fn r8_15_a_host_that_is_out_of_file_descriptors_says_so_and_blames_no_provider() {
+    alone("ulimit -n 64", || {
+        let mock = Mock::answering("");
+        let folder = Folder::at(&mock.folder);
+        let descriptor = folder.find(us().pid).unwrap().remove(0);
+        let all: Vec<_> = std::iter::from_fn(|| fs::File::open("/dev/null").ok()).collect();
+        let (survey, step_3) = (folder.survey(), descriptor.check_endpoint().map(drop));
+        drop(all);
+        assert_says(survey.unwrap_err(), &["Too many open files"]);
+        // macOS needs no descriptor to ask about a process.
+        if cfg!(target_os = "linux") {
+            assert_says(step_3.unwrap_err(), &["cannot inspect", "Too many open files"]);
+        }
+    });
+}
