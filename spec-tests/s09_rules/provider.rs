@@ -243,12 +243,11 @@ fn r9_6_watches_that_are_stuck_in_the_app_hold_up_nobody_once_their_hosts_have_l
         let _ = (entered.send(()), held.read().map(drop));
         Ok(notes())
     });
-    // As many as there may be requests in progress. The last one's host stays.
+    // As many as there may be requests in progress. The first one's host stays.
     let stuck = || (app.wire.watch(), inside.recv_timeout(PATIENCE).unwrap()).0;
-    (1..16).for_each(|_| drop(stuck()));
     let mut patient = stuck();
+    (1..16).for_each(|_| drop(stuck()));
     eventually("a ping is answered", || app.wire.send(&request("ping", json!({}))).status == 200);
-    app.show(selecting("at last"));
     drop(closed);
-    assert_told(&mut patient);
+    assert!(patient.event().is_some_and(|end| end["result"].is_object()), "its stream was kept, and ends properly");
 }
