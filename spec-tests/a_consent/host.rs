@@ -3,7 +3,8 @@
 use super::apps::*;
 use crate::support::*;
 use ambient_context::consent::{Access, Call, Grant, Reason};
-use std::{io::Write, net::TcpStream, time::Duration};
+use std::time::{Duration, Instant};
+use std::{io::Write, net::TcpStream};
 
 fn ask(apps: &[&Gated]) -> Access {
     Access::request(apps.iter().map(|app| app.remote()).collect(), "s", "Assistant").unwrap()
@@ -28,6 +29,16 @@ fn ra_23_a_host_keeps_a_waiting_request_alive_unasked() {
     assert_eq!(access.wait(Duration::ZERO).unwrap_err().reason, Reason::AccessPending);
     drop(access);
     eventually("the release", || sent("access/release") == 1);
+}
+
+#[test]
+#[ignore = "waits out 10 min"]
+fn ra_23_a_host_withdraws_a_request_after_ten_minutes() {
+    let (app, started) = (Gated::start(), Instant::now());
+    let access = ask(&[&app]);
+    assert_eq!(access.wait(Duration::from_secs(600) + PATIENCE).unwrap_err().reason, Reason::AccessExpired);
+    assert_ran_out(started, 600);
+    assert!(app.consent.clients().is_empty());
 }
 
 #[test]

@@ -90,6 +90,20 @@ fn rb_5_request_access_waits_as_long_as_it_is_told_to() {
 }
 
 #[test]
+#[ignore = "waits out 50 s"]
+fn rb_5_request_access_waits_25_seconds_unless_told_and_50_at_most() {
+    let app = Gated::start();
+    let (mut mcp, started) = (Mcp::start(&app.folder, &[]), Instant::now());
+    let waits = [(json!({}), 25), (json!({ "wait_seconds": 50 }), 50), (json!({ "wait_seconds": 500 }), 50)];
+    (0..).zip(&waits).for_each(|(id, (wanted, _))| mcp.begin(id, "request_access", wanted.clone()));
+    for _ in &waits {
+        let response = mcp.next();
+        assert_eq!(response["result"]["structuredContent"]["state"], "pending");
+        assert_ran_out(started, waits[response["id"].as_u64().unwrap() as usize].1);
+    }
+}
+
+#[test]
 fn rb_6_a_wrong_call_is_refused_with_its_reason_and_the_next_step() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::mpsc::{self, Receiver};
-use std::{fs, process, thread, time::Duration};
+use std::time::{Duration, Instant};
+use std::{fs, process, thread};
 
 /// A provider that the test plays, one request at a time.
 struct Played {
@@ -224,6 +225,14 @@ fn r9_13_a_lost_watch_is_opened_again_once_and_is_no_error() {
         assert!(watch.next().is_none() && watch.next().is_none());
         assert_eq!(provider.mock.received().len(), 4);
     }
+}
+
+#[test]
+#[ignore = "waits out 20 s"]
+fn r9_13_a_watch_is_lost_after_twenty_seconds_of_silence() {
+    let (started, (provider, mut watch, _silent)) = (Instant::now(), Played::being_watched());
+    assert!(during(|| watch.next(), || drop(provider.expect(LISTEN))).0.is_none());
+    assert_ran_out(started, 20);
 }
 
 #[test]

@@ -37,6 +37,13 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// Holds that a time limit which began at `started` has just run out. The system's timers may be seconds late.
+#[track_caller]
+pub fn assert_ran_out(started: Instant, seconds: u64) {
+    let took = started.elapsed();
+    assert!((seconds..seconds + 6).contains(&took.as_secs()), "a limit of {seconds} s took {took:?}");
+}
+
 #[track_caller]
 pub fn assert_says(text: impl ToString, words: &[&str]) {
     let text = text.to_string();

@@ -2,7 +2,6 @@
 
 use super::{apart::apart, *};
 use std::net::Shutdown;
-use std::time::{Duration, Instant};
 
 /// The same request, with `chunks` in place of its body.
 fn chunked(http: Http, chunks: impl Into<Vec<u8>>) -> Http {
@@ -218,37 +217,5 @@ fn r7_30_a_signal_to_the_app_closes_no_connection() {
             [libc::SIGSTOP, libc::SIGCONT].into_iter().for_each(|signal| app.child.signal(signal));
             app.usage();
         }
-    });
-}
-
-/// One test for all that takes ten seconds, so that they pass only once.
-#[test]
-fn r7_30_a_request_has_ten_seconds_to_arrive_and_the_app_as_long_to_answer() {
-    apart(|app| {
-        let (started, request) = (Instant::now(), read(&app.wire).bytes());
-        let resting = Client::sending(&app.wire, &request).served();
-        let silent = Client::to(&app.wire);
-        let later_head = Client::sending(&app.wire, &request).served().send(&request[..100]);
-        let body = Client::sending(&app.wire, &request[..request.len() - 1]);
-        let dripping = Client::sending(&app.wire, "POST /mcp HTTP/1.1\r\nDrip: ");
-        app.order("block");
-        let unanswered: Vec<_> = (0..16).map(|_| Client::sending(&app.wire, &request)).collect();
-
-        eventually("the drip is cut off", || dripping.has_heard() || dripping.0.get_ref().write(b"x").is_err());
-        assert!(started.elapsed() >= Duration::from_secs(10));
-        assert_eq!([dripping, later_head, body].map(Client::last_status), [408, 408, 400]);
-        silent.assert_closed();
-        unanswered.into_iter().for_each(|client| assert_eq!(client.last_status(), 503));
-
-        // Those 16 calls still hold their threads. A few more may, and then the app is asked no more.
-        let more: Vec<_> = (0..16).map(|_| Client::sending(&app.wire, &request)).collect();
-        let refused = || more.iter().filter(|client| client.has_heard()).count();
-        eventually("each is refused or reaches the app", || refused() + app.calls() == 32);
-        assert!((17..=24).contains(&app.calls()));
-        app.usage();
-        more.into_iter().filter(Client::has_heard).for_each(|client| assert_eq!(client.last_status(), 503));
-        app.order("unblock");
-        eventually("the calls return", || app.calls() == 0);
-        resting.send(&request).served();
     });
 }

@@ -4,6 +4,7 @@ mod apart;
 mod http;
 mod load;
 mod recovery;
+mod time;
 
 use crate::support::*;
 use std::io::{BufReader, ErrorKind, Read, Write};

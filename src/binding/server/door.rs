@@ -2,7 +2,7 @@
 
 use super::super::responder::{HEADERS, Responder, values};
 use super::super::{MAX_BODY, response::Response};
-use super::callers::{Caller, Callers};
+use super::callers::{Caller, Callers, WRITE_TIMEOUT};
 use super::connections::{Connections, Standing};
 use super::message::{Timed, read_body, read_head, split_head};
 use super::{PATH, PATIENCE, lanes::Lanes, pool};
@@ -71,7 +71,7 @@ impl Guard {
     }
 
     fn attend(&self, stream: Arc<TcpStream>) {
-        let _ = stream.set_nodelay(true).and(stream.set_write_timeout(Some(PATIENCE)));
+        let _ = stream.set_nodelay(true).and(stream.set_write_timeout(Some(WRITE_TIMEOUT)));
         let mut from = BufReader::new(Timed { stream: &stream, deadline: Instant::now() + PATIENCE });
         let mut trusted = false;
         while from.fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
