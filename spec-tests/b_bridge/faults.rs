@@ -109,5 +109,5 @@ fn rb_13_a_silent_app_costs_one_time_limit_and_holds_up_no_other_call() {
     mcp.begin(1, "context_current", json!({ "binding": binding }));
     assert!(mcp.tool("status", json!({}))["apps"].is_array());
     assert_says(mcp.next(), &["no_context", "time limit"]);
-    assert!(started.elapsed().as_millis() >= 4900);
+    assert_ran_out(started, 5);
 }

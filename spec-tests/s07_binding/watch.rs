@@ -3,7 +3,7 @@
 use crate::support::*;
 use serde_json::{Value, json};
 use std::io::Read;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 fn listen(filter: Value) -> Value {
     let mut message = example("watch-request");
@@ -108,6 +108,15 @@ fn r7_25_a_quiet_watch_gets_a_comment() {
         Some(line) if line.starts_with(':') => {}
         _ => skip("its watch ended, or was never quiet"),
     }
+}
+
+#[test]
+#[ignore = "waits out 21 s"]
+fn r7_25_this_providers_comments_come_every_three_seconds() {
+    let (app, started) = (App::start(), Instant::now());
+    let mut watch = app.wire.watch();
+    (0..7).for_each(|_| assert_eq!(next_line(&mut watch).unwrap(), ":"));
+    assert_ran_out(started, 7 * 3);
 }
 
 #[test]

@@ -208,9 +208,21 @@ fn r9_12_the_notices_that_come_during_a_read_lead_to_one_more() {
     assert_eq!(during(|| watch.map(Result::unwrap).count(), play).0, 2);
 }
 
+fn notice_of_size(size: usize) -> Value {
+    let padded = |room| json!({ "method": NOTICE, "padding": " ".repeat(room) });
+    padded(size - padded(0).to_string().len())
+}
+
+#[test]
+fn r9_12_a_notice_may_have_64_kib() {
+    let (provider, mut watch, mut stream) = Played::being_watched();
+    stream.send(&notice_of_size(64 << 10));
+    assert!(during(|| watch.next().unwrap(), || provider.expect(READ).answer(example("answer"))).0.is_ok());
+}
+
 #[test]
 fn r9_13_a_lost_watch_is_opened_again_once_and_is_no_error() {
-    let too_long = json!({ "method": "notifications/resources/updated", "padding": " ".repeat(64 << 10) });
+    let too_long = notice_of_size((64 << 10) + 1);
     let not_a_notice = json!({ "jsonrpc": "2.0", "method": "notifications/message" });
     for last_words in [example("watch-end"), json!("nonsense"), too_long, not_a_notice] {
         let (provider, mut watch, mut stream) = Played::being_watched();

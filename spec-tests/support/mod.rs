@@ -37,10 +37,11 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// Holds that a time limit which began at `started` has just run out. The system's timers may be seconds late.
+/// Holds that a time limit which began at `started` has just run out. The system's timers may be a tick early,
+/// or seconds late.
 #[track_caller]
 pub fn assert_ran_out(started: Instant, seconds: u64) {
-    let took = started.elapsed();
+    let took = started.elapsed() + Duration::from_millis(100);
     assert!((seconds..seconds + 6).contains(&took.as_secs()), "a limit of {seconds} s took {took:?}");
 }
 

@@ -180,11 +180,11 @@ fn events<T: DeserializeOwned>(
     limit: usize,
 ) -> impl Iterator<Item = Result<Message<T>, CallError>> {
     let mut data = String::new();
-    lines(from, limit).filter_map(move |line| {
-        match line.as_deref().map(|line| (line, line.strip_prefix("data:"))) {
+    lines(from, limit + "data: ".len()).filter_map(move |line| {
+        match line.as_deref().map(|line| (line, line.strip_prefix("data:").map(str::trim_start))) {
             Err(_) => return line.err().map(|error| Err(error.into())),
             Ok((_, Some(more))) if data.len() + more.len() > limit => return Some(Err(CallError::TooLarge)),
-            Ok((_, Some(more))) => data += more.trim_start(),
+            Ok((_, Some(more))) => data += more,
             Ok(("", _)) if !data.is_empty() => {
                 return Some(from_json(std::mem::take(&mut data)).map_err(CallError::Malformed));
             }

@@ -43,6 +43,9 @@ pub enum NoContext {
 }
 
 impl Host {
+    /// How long a whole read may take, unless [`timeout`](Self::timeout) says otherwise.
+    pub const TIMEOUT: Duration = Duration::from_millis(300);
+
     /// A host that looks in [`Folder::standard`].
     pub fn new() -> Result<Self, NoContext> {
         Ok(Self::with(Folder::standard()?))
@@ -54,7 +57,7 @@ impl Host {
     }
 
     fn with(folder: Folder) -> Self {
-        Self { folder, timeout: Duration::from_millis(300), watch: Arc::default() }
+        Self { folder, timeout: Self::TIMEOUT, watch: Arc::default() }
     }
 
     /// How long a whole read may take. 300 ms unless set, and a day at most.

@@ -1,7 +1,7 @@
 //! R7.30: the time limits of a connection.
 
-use super::{apart::apart, *};
-use std::time::{Duration, Instant};
+use super::{apart::*, *};
+use std::time::Instant;
 
 /// One test for all that takes ten seconds, so that they pass only once.
 #[test]
@@ -16,13 +16,18 @@ fn r7_30_a_request_has_ten_seconds_to_arrive_and_the_app_as_long_to_answer() {
         app.order("block");
         let mut stuck: Vec<_> = (0..16).map(|_| Client::sending(&app.wire, &request)).collect();
 
-        eventually("the drip is cut off", || dripping.has_heard() || dripping.0.get_ref().write(b"x").is_err());
-        assert!(started.elapsed() >= Duration::from_secs(10));
+        let mut waiting: Vec<_> = stuck.iter().chain([&silent, &later_head, &body, &dripping]).collect();
+        eventually("each has run out of time", || {
+            let _ = dripping.0.get_ref().write(b"x");
+            waiting.extract_if(.., |client| client.has_heard()).for_each(|_| assert_ran_out(started, 10));
+            waiting.is_empty()
+        });
         assert_eq!([dripping, later_head, body].map(Client::last_status), [408, 408, 400]);
         silent.assert_closed();
         stuck.drain(..).for_each(|client| assert_eq!(client.last_status(), 503));
 
-        // Those 16 calls still hold their threads. Eight more may, and then the app is asked no more.
+        // Those 16 calls still hold their threads. Eight more may, even under a new tiny_http, and no more.
+        private_folders(app.child.pid()).iter().for_each(|folder| std::fs::remove_dir_all(folder).unwrap());
         for calls in 17..=24 {
             stuck.push(Client::sending(&app.wire, &request));
             eventually("the app is asked", || app.calls() == calls);

@@ -47,7 +47,7 @@ pub fn locate(args: &Args) -> Result<(), Stop> {
 fn timeout(args: &Args) -> Result<Duration, Stop> {
     let milliseconds =
         args.value("--timeout", "a number of milliseconds above 0", |ms| ms.parse().ok().filter(|&ms| ms > 0))?;
-    Ok(Duration::from_millis(milliseconds.unwrap_or(300)))
+    Ok(milliseconds.map_or(Host::TIMEOUT, Duration::from_millis))
 }
 
 fn host(args: &Args) -> Result<Host, Stop> {

@@ -2,9 +2,9 @@
 
 use super::super::responder::{HEADERS, Responder, values};
 use super::super::{MAX_BODY, response::Response};
-use super::callers::{Caller, Callers, WRITE_TIMEOUT};
+use super::callers::{Caller, Callers};
 use super::connections::{Connections, Standing};
-use super::message::{Timed, read_body, read_head, split_head};
+use super::message::{Patient, Timed, WRITE_TIMEOUT, read_body, read_head, split_head};
 use super::{PATH, PATIENCE, lanes::Lanes, pool};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -85,7 +85,7 @@ impl Guard {
                 continue;
             }
             if let Err(status) = outcome {
-                let _ = Response::empty(status).write_http(&*stream);
+                let _ = Response::empty(status).write_http(Patient(&stream));
             }
             // Closing on unread bytes resets the connection, and the last response could be lost.
             let _ = stream.shutdown(Shutdown::Write);
@@ -114,7 +114,7 @@ impl Guard {
         Responder::worth_reading(method, &headers)?;
         let says = |name, word: &str| values(&headers, name).any(|value| value.to_ascii_lowercase().contains(word));
         if says("Expect", "100-continue") && version == "HTTP/1.1" {
-            (&**stream).write_all(b"HTTP/1.1 100 Continue\r\n\r\n").or(Err(400u16))?;
+            Patient(stream).write_all(b"HTTP/1.1 100 Continue\r\n\r\n").or(Err(400u16))?;
         }
         let body = read_body(from, &headers)?;
         let watch = says("Mcp-Method", "subscriptions/listen");

@@ -1,7 +1,8 @@
 //! One run of tiny_http, where no other user can reach it, and the workers that answer its requests.
 
 use super::super::{Responder, Response, mint};
-use super::{callers::Callers, message::read_head, pool};
+use super::message::{Patient, read_head};
+use super::{callers::Callers, pool};
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::net::Shutdown;
@@ -9,13 +10,9 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tiny_http::{Request, Server};
-
-/// More than there are lanes, so it is reached only when some are stuck in the app's code.
-const MAX_CALLS: usize = 24;
 
 /// Where the private folders go. Not `TMPDIR`: a socket's path must be short, and the next launch
 /// must look in the same place for what a crash left.
@@ -59,12 +56,11 @@ impl Engine {
         let server = Arc::new(server.or(Err(ErrorKind::OutOfMemory))?.map_err(io::Error::other)?);
 
         let (server, listener) = (Arc::downgrade(engine.server.insert(server)), Arc::downgrade(&engine.listener));
-        let calls = Arc::new(AtomicUsize::new(0));
         pool::start(2 << 20, move || {
             loop {
                 if let Ok(request) = server.upgrade()?.recv() {
-                    let (responder, callers, calls) = (responder.clone(), callers.clone(), calls.clone());
-                    return Some(move || answer(&responder, &callers, &calls, request));
+                    let (responder, callers) = (responder.clone(), callers.clone());
+                    return Some(move || answer(&responder, &callers, request));
                 }
                 // tiny_http accepts no more. With our handle gone too, a new lane is refused, not left waiting.
                 listener.upgrade()?.lock().ok()?.take();
@@ -105,17 +101,16 @@ impl Drop for Engine {
 
 /// Writes the response to the request's caller, and then reports to the door. A caller that is left
 /// waiting gets the door's 503.
-fn answer(responder: &Responder, callers: &Callers, calls: &AtomicUsize, mut request: Request) {
+fn answer(responder: &Responder, callers: &Callers, mut request: Request) {
     if let Ok(number) = request.url().trim_start_matches('/').parse()
-        && calls.fetch_update(SeqCst, SeqCst, |calls| (calls < MAX_CALLS).then_some(calls + 1)).is_ok()
+        && let Some(_room) = callers.room()
     {
         let headers = request.headers().to_vec();
         let headers: Vec<_> = headers.iter().map(|h| (h.field.as_str().as_str(), h.value.as_str())).collect();
         let response = responder.respond("POST", &headers, request.as_reader());
         if let Some(caller) = callers.take(number) {
-            let _ = response.write_http_closing(&caller, caller.last);
+            let _ = response.write_http_closing(Patient(&caller.stream), caller.last);
         }
-        calls.fetch_sub(1, SeqCst);
     }
     let _ = Response::empty(202).write_http(request.into_writer());
 }

@@ -2,10 +2,14 @@
 
 use super::super::MAX_BODY;
 use super::super::responder::{Header, values};
-use std::io::{self, BufRead, ErrorKind, Read};
-use std::{net::TcpStream, time::Instant};
+use super::{PATIENCE, connections::cut};
+use std::io::{self, BufRead, ErrorKind, Read, Write};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
 
 const MAX_HEAD: usize = 16 << 10;
+/// The socket's own limit, for [`Patient`]. It is short, since it begins anew after a write that was done in part.
+pub const WRITE_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// A connection whose reads fail after a deadline, however slowly the bytes drip.
 pub struct Timed<'a> {
@@ -18,13 +22,32 @@ impl Read for Timed<'_> {
         loop {
             let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
             // macOS refuses this once the peer has closed, and the read then returns at once.
-            let _ = self.stream.set_read_timeout(Some(left.max(std::time::Duration::from_millis(1))));
+            let _ = self.stream.set_read_timeout(Some(left.max(Duration::from_millis(1))));
             match self.stream.read(buffer) {
                 // The system never restarts a read that has a timeout, whatever the app's signal handlers ask.
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 outcome => return outcome,
             }
         }
+    }
+}
+
+/// A connection that is cut when its peer has left, or takes nothing of a response for too long.
+pub struct Patient<'a>(pub &'a TcpStream);
+
+impl Write for Patient<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            match self.0.write(bytes).map_err(|error| error.kind()) {
+                Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) if Instant::now() < deadline => {}
+                outcome => return Ok(outcome.inspect_err(|_| cut(self.0))?),
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
