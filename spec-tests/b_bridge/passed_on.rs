@@ -98,7 +98,7 @@ fn rb_14_a_50_mb_selection_is_refused_naming_the_limit_and_the_grant_stands() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);
     let binding = mcp.admitted(json!({}), || app.consent.approve(1));
-    app.edit(|case| case.answer = Some(selecting(&("x".repeat(999) + "\n").repeat(50_000))));
+    app.edit(|case| case.answer = Some(selecting_50_mb()));
     // On a crowded machine the bridge's time limit may come first.
     eventually("the limit is named", || mcp.current(&binding)["message"].as_str().unwrap().contains("16 MiB"));
     app.edit(|case| case.answer = None);

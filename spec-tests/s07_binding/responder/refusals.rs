@@ -349,9 +349,7 @@ fn r7_18_the_limit_is_16_mebibytes_as_the_answer_travels() {
 fn r7_18_a_selection_of_50_megabytes_is_refused_by_naming_the_limit() {
     ours_only();
     let app = App::with(|builder| builder.tool());
-    // In lines: serde_json scans an unbroken text to its end, which an unoptimised build on a busy machine
-    // cannot do in the ten seconds that a request has.
-    app.show(selecting(&("x".repeat(9_999) + "\n").repeat(5_000)));
+    app.show(selecting_50_mb());
     assert_says(app.host().read(std::process::id()).unwrap_err(), &["16 MiB"]);
     assert_says(
         app.wire.send(&request("tools/call", json!({ "name": "context_current" }))).body,
