@@ -102,6 +102,7 @@ impl Response {
 }
 
 /// `value` as JSON inside a JSON string (R7.7), written in one pass that stops at the limit.
+/// serde_json looks ahead to a text's next escape, so a text that has none is still scanned to its end.
 pub(super) fn encode(value: &impl Serialize, likely_size: usize) -> Result<Arc<Vec<u8>>, Failure> {
     let mut text = Bounded(Vec::with_capacity(likely_size));
     let too_large = |_| Failure::new(Failure::INTERNAL, "the answer is larger than the limit of 16 MiB");
