@@ -35,7 +35,7 @@ impl<J: FnOnce(), N: Fn() -> Option<J> + Send + Sync + 'static> Pool<N> {
                 let _ = self.grow();
             }
             job();
-            if self.waiting.fetch_update(SeqCst, SeqCst, |waiting| (waiting < SPARE).then_some(waiting + 1)).is_err() {
+            if self.waiting.try_update(SeqCst, SeqCst, |waiting| (waiting < SPARE).then_some(waiting + 1)).is_err() {
                 break;
             }
         }
