@@ -11,16 +11,16 @@ use std::time::{Duration, Instant};
 const PEERS: &str = "spec-tests/interop/peers";
 
 fn rmcp(program: &str) -> Command {
-    cargo(PEERS, &["build", "--release", "--locked"]);
-    Command::new(checkout(PEERS).join("target/release").join(program))
+    cargo(PEERS, &["build", "--release", "--locked", "--examples"]);
+    Command::new(checkout(PEERS).join("target/release/examples").join(program))
 }
 
-/// The TypeScript one runs only with Node 22 on the path, after `npm ci` in `spec-tests/interop`.
+/// The TypeScript one runs only with Node.js 26 on the path, after `npm ci` in `spec-tests/interop`.
 fn providers(bench: &Bench, root: &Element, mode: &str) -> Vec<(&'static str, Server)> {
     let mut all = vec![("ours", bench.ours(root, mode)), ("rmcp", bench.provider(rmcp("rmcp-provider"), root, mode))];
     let node = || {
         let mut node = Command::new("node");
-        node.arg("--experimental-strip-types").stderr(Stdio::null());
+        node.stderr(Stdio::null());
         node
     };
     let works = node().args(["-e", ""]).status().is_ok_and(|status| status.success());
@@ -95,7 +95,7 @@ pub fn host(bench: &Bench) {
 pub fn weight(bench: &Bench) {
     for (name, folder, target, file) in [
         ("ours", "", "--example=provider", "examples/provider"),
-        ("rmcp", PEERS, "--bin=rmcp-provider", "rmcp-provider"),
+        ("rmcp", PEERS, "--example=rmcp-provider", "examples/rmcp-provider"),
     ] {
         let only = ["--no-default-features", "--features=provider", "--locked"];
         let tree = cargo(folder, &[&["tree", "--edges=no-dev", "--prefix=none"][..], &only].concat());

@@ -43,7 +43,7 @@ async function proxy(t: TestContext, { endpoint, token }: { endpoint: string; to
 for (const [scenario, revisions] of Object.entries(SCENARIOS)) {
   for (const revision of revisions) {
     test(`conformance: ${scenario} in ${revision}`, { timeout: 120_000 }, async (t) => {
-      const provider = home(t).start([here("target/debug/provider")]);
+      const provider = home(t).start([here("target/debug/examples/provider")]);
       const url = await proxy(t, JSON.parse(readFileSync(await provider.line(), "utf8")));
       const options = ["--url", url, "--scenario", scenario, "--spec-version", revision];
       // It fails for a check that is not listed, and also for a listed one that passes.

@@ -8,7 +8,7 @@ const CURRENT = "ambient://current";
 
 async function begin(t: TestContext, kind: (typeof CLIENTS)[number]) {
   const { start, connect } = home(t);
-  const provider = start([here("target/debug/provider")]);
+  const provider = start([here("target/debug/examples/provider")]);
   const descriptor = await provider.line();
   const client = await connect(kind, descriptor);
   const read = async (uri: string) => JSON.parse((await client.ask("read", uri)).contents[0].text);

@@ -25,7 +25,7 @@ export const CLIENTS = [
   { name: "TypeScript", program: typescript, mode: "v1", revision: OLDER },
   ...inEachMode("TypeScript", typescript),
   ...inEachMode("Python", ["python3", here("clients/python.py")]),
-  ...inEachMode("Rust", [here("target/debug/rust-client")]),
+  ...inEachMode("Rust", [here("target/debug/examples/rust-client")]),
 ];
 
 /** A scratch home folder. It goes at the end of the test, and so does every program started in it. */
