@@ -1,42 +1,9 @@
-//! Section 5: elements. Each rule is checked of what the target sends, and of what an app may build.
+//! Section 5: elements. Each rule is checked of what a provider sends, and of what an app may build.
 
 use crate::support::*;
 use ambient_context::elements::{Block, Rule};
 use ambient_context::{Answer, Current, Element, Role};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
-
-const ROLES: [&str; 13] = [
-    "Application",
-    "Window",
-    "Group",
-    "List",
-    "Table",
-    "Row",
-    "Cell",
-    "Text",
-    "Heading",
-    "Link",
-    "Image",
-    "Page",
-    "Document",
-];
-
-fn sent_root() -> Value {
-    let target = target();
-    target.wire.read(CURRENT)["root"].take()
-}
-
-#[track_caller]
-fn assert_each_sent(holds: impl Fn(&Value) -> bool) {
-    all_elements(&sent_root())
-        .into_iter()
-        .for_each(|element| assert!(holds(element), "this element breaks the rule: {element}"));
-}
-
-fn children(element: &Value) -> impl Iterator<Item = &Value> {
-    element["children"].as_array().into_iter().flatten()
-}
 
 fn group(id: &str) -> Element {
     Element::new(id, Role::Group)
@@ -63,9 +30,8 @@ fn received(root: Value) -> Element {
 }
 
 #[test]
-fn r5_1_an_id_is_1_to_128_letters_digits_hyphens_and_underscores() {
-    let allowed = |id: &str| id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    assert_each_sent(|element| element["id"].as_str().is_some_and(|id| (1..=128).contains(&id.len()) && allowed(id)));
+fn r5_01_an_id_is_1_to_128_letters_digits_hyphens_and_underscores() {
+    assert_holds("R5.1");
     assert!(Answer::new(app([group("aZ-09_"), group(&"x".repeat(128))])).is_ok());
     for id in ["", "a b", "a/b", "a.b", "é", "a\n"] {
         assert_breaks(app([group(id)]), id, Rule::IdForm);
@@ -74,24 +40,22 @@ fn r5_1_an_id_is_1_to_128_letters_digits_hyphens_and_underscores() {
 }
 
 #[test]
-fn r5_2_ids_are_unique_in_an_answer() {
-    let root = sent_root();
-    let ids: Vec<_> = all_elements(&root).iter().map(|element| element["id"].to_string()).collect();
-    assert_eq!(BTreeSet::from_iter(&ids).len(), ids.len(), "{ids:?}");
+fn r5_02_ids_are_unique_in_an_answer() {
+    assert_holds("R5.2");
     assert_breaks(app([group("a").child(group("twin")), group("b").child(group("twin"))]), "twin", Rule::UniqueId);
 }
 
 #[test]
-fn r5_3_empty_children_subrole_and_url_are_not_sent() {
-    assert_each_sent(|element| element["children"] != json!([]) && element["subrole"] != "" && element["url"] != "");
+fn r5_03_empty_children_subrole_and_url_are_not_sent() {
+    assert_holds("R5.3");
     assert_eq!(built(app([])), json!({ "id": "app", "role": "Application" }));
     assert_breaks(app([group("a").subrole("")]), "a", Rule::NotEmpty);
     assert_breaks(app([group("a").url("")]), "a", Rule::NotEmpty);
 }
 
 #[test]
-fn r5_4_there_are_thirteen_roles_and_any_other_reads_as_group() {
-    assert_each_sent(|element| ROLES.iter().any(|role| element["role"] == *role));
+fn r5_04_there_are_thirteen_roles_and_any_other_reads_as_group() {
+    assert_holds("R5.4");
     for role in ROLES {
         assert_eq!(json!(received(json!({ "id": "a", "role": role })).role), role);
     }
@@ -101,20 +65,15 @@ fn r5_4_there_are_thirteen_roles_and_any_other_reads_as_group() {
 }
 
 #[test]
-fn r5_5_the_root_and_only_the_root_is_an_application() {
-    let root = sent_root();
-    assert_eq!(root["role"], "Application");
-    assert_eq!(all_elements(&root).iter().filter(|element| element["role"] == "Application").count(), 1);
+fn r5_05_the_root_and_only_the_root_is_an_application() {
+    assert_holds("R5.5");
     assert_breaks(group("a"), "a", Rule::Root);
     assert_breaks(app([Element::new("inner", Role::Application)]), "inner", Rule::Root);
 }
 
 #[test]
-fn r5_6_focus_is_one_unbroken_path() {
-    assert_each_sent(|element| {
-        let on_path = element["focused"] == true || element["role"] == "Application";
-        children(element).filter(|child| child["focused"] == true).count() <= usize::from(on_path)
-    });
+fn r5_06_focus_is_one_unbroken_path() {
+    assert_holds("R5.6");
     let path = Answer::new(app([group("a"), group("b").focused().child(group("c").focused())])).unwrap();
     assert_eq!(path.root().focus_path().map(|element| &element.id).collect::<Vec<_>>(), ["b", "c"]);
     assert_breaks(app([group("a").focused(), group("b"), group("c").focused()]), "c", Rule::FocusPath);
@@ -122,21 +81,15 @@ fn r5_6_focus_is_one_unbroken_path() {
 }
 
 #[test]
-fn r5_7_at_most_one_element_is_hovered() {
-    assert!(all_elements(&sent_root()).iter().filter(|element| element["hovered"] == true).count() <= 1);
+fn r5_07_at_most_one_element_is_hovered() {
+    assert_holds("R5.7");
     assert!(Answer::new(app([group("a").hovered(), group("b")])).is_ok());
     assert_breaks(app([group("a").hovered(), group("b").child(group("c").hovered())]), "c", Rule::OneHovered);
 }
 
 #[test]
-fn r5_8_states_are_sent_only_when_true_and_visible_only_where_it_differs() {
-    fn says_only_differences(element: &Value, inherited: bool) -> bool {
-        let visible = element["visible"].as_bool().unwrap_or(inherited);
-        element["visible"] != inherited && children(element).all(|child| says_only_differences(child, visible))
-    }
-    assert_each_sent(|e| ["selected", "focused", "hovered"].iter().all(|state| e.get(state).is_none_or(|s| s == true)));
-    assert!(says_only_differences(&sent_root(), true));
-
+fn r5_08_states_are_sent_only_when_true_and_visible_only_where_it_differs() {
+    assert_holds("R5.8");
     let hidden = group("b").visible(false).children([group("c").visible(false), group("d").visible(true)]);
     let root = built(app([group("a").visible(true), hidden, group("e")]));
     let said: Value = all_elements(&root).iter().map(|element| element["visible"].clone()).collect();
@@ -146,16 +99,8 @@ fn r5_8_states_are_sent_only_when_true_and_visible_only_where_it_differs() {
 }
 
 #[test]
-fn r5_9_content_is_mcp_blocks_with_the_fields_of_their_type() {
-    let complete = |block: &Value| match block["type"].as_str() {
-        Some("text") => block["text"].is_string(),
-        Some("image" | "audio") => block["data"].is_string() && block["mimeType"].is_string(),
-        Some("resource_link") => block["uri"].is_string() && block["name"].is_string(),
-        Some("resource") => block["resource"]["uri"].is_string(),
-        _ => false,
-    };
-    assert_each_sent(|element| element["content"].as_array().into_iter().flatten().all(complete));
-
+fn r5_09_content_is_mcp_blocks_with_the_fields_of_their_type() {
+    assert_holds("R5.9");
     let blocks = [
         Block::text("Heights at the harbour, by day").with("annotations", json!({ "priority": 0.5 })),
         Block::image("iVBORw0KGgo=", "image/png"),
@@ -184,12 +129,7 @@ fn r5_9_content_is_mcp_blocks_with_the_fields_of_their_type() {
 
 #[test]
 fn r5_10_three_attribute_names_are_reserved() {
-    assert_each_sent(|element| {
-        let holds = |name, check: &dyn Fn(&Value) -> bool| element["attributes"].get(name).is_none_or(check);
-        holds("author", &Value::is_string)
-            && holds("related", &|links| links.as_array().is_some_and(|links| links.iter().all(Value::is_object)))
-            && holds("via", &|via| via.is_string() && element["role"] == "Application")
-    });
+    assert_holds("R5.10");
     assert!(Answer::new(app([]).attribute("via", "stdin").attribute("anything", json!([null]))).is_ok());
     for (name, value) in [("author", json!(7)), ("related", json!({})), ("related", json!(["a"]))] {
         assert_breaks(app([]).attribute(name, value), "app", Rule::ReservedAttribute);
@@ -202,6 +142,7 @@ fn r5_10_three_attribute_names_are_reserved() {
 
 #[test]
 fn r5_11_a_tree_is_at_most_60_deep_and_whatever_is_sent_can_be_read() {
+    assert_holds("R5.11");
     let chain =
         |depth: usize, leaf: Element| app([(2..depth).fold(leaf, |inner, n| group(&format!("g{n}")).child(inner))]);
     let nested =
@@ -234,7 +175,6 @@ fn r5_12_a_receiver_keeps_a_tree_that_breaks_the_rules() {
 
 #[test]
 fn r5_13_a_wrong_tree_is_not_sent_and_the_error_names_element_and_rule() {
-    ours_only();
     let ours = App::start();
     ours.answer_with(|| Ok(Answer::new(app([group("row-7"), group("row-7")]))?));
     let reply = ours.wire.send(&read_request(CURRENT));
@@ -282,4 +222,14 @@ fn r5_13_any_tree_that_keeps_the_rules_survives_the_wire() {
         assert_eq!(ours.read().confirmed().root, tree, "seed {seed}");
         assert_eq!(ours.wire.read(CURRENT)["root"], json!(tree), "seed {seed}");
     }
+}
+
+#[test]
+fn r5_15_a_tree_keeps_to_the_limit_on_size() {
+    assert_holds("R5.15");
+}
+
+#[test]
+fn r5_17_a_text_element_has_a_text_block() {
+    assert_holds("R5.17");
 }

@@ -29,27 +29,9 @@ fn sent(location: Location) -> Reply {
     Wire::to(provider.descriptor_path()).send(&read_request("ambient://location/sel-4"))
 }
 
-/// The locations that the target gives for its elements, each with the id that was asked about.
-fn of_target() -> Vec<(Value, Value)> {
-    let target = target();
-    let answer = target.wire.read(CURRENT);
-    let locate = |element: &Value| {
-        let reply = target.wire.send(&read_request(&format!("ambient://location/{}", element["id"].as_str()?))).json();
-        Some((element["id"].clone(), serde_json::from_str(reply["result"]["contents"][0]["text"].as_str()?).unwrap()))
-    };
-    let located: Vec<_> = all_elements(&answer["root"]).into_iter().take(200).filter_map(locate).collect();
-    if located.is_empty() {
-        skip("it places none of its elements");
-    }
-    located
-}
-
 #[test]
-fn r6_1_a_location_has_the_id_asked_about_and_a_state() {
-    for (id, location) in of_target() {
-        assert_eq!(location["id"], id);
-        assert!(["visible", "offscreen", "gone"].iter().any(|state| location["state"] == *state), "{location}");
-    }
+fn r6_01_a_location_has_the_id_asked_about_and_a_state() {
+    assert_holds("R6.1");
     assert_says(sent(Location::gone("sel-5")).body, &["-32603", "R6.1"]);
     assert_says(received(json!({ "id": "sel-5", "state": "gone" })).unwrap_err(), &["R6.1"]);
     assert_says(received(json!({ "id": "sel-4", "state": "lost" })).unwrap_err(), &["malformed"]);
@@ -57,20 +39,15 @@ fn r6_1_a_location_has_the_id_asked_about_and_a_state() {
 }
 
 #[test]
-fn r6_2_a_visible_location_has_rectangles() {
-    for (_, location) in of_target().iter().filter(|(_, location)| location["state"] == "visible") {
-        assert!(location["rects"][0].is_object(), "{location}");
-    }
+fn r6_02_a_visible_location_has_rectangles() {
+    assert_holds("R6.2");
     assert_says(sent(Location::visible("sel-4", [])).body, &["-32603", "R6.2"]);
     assert_says(received(json!({ "id": "sel-4", "state": "visible" })).unwrap_err(), &["R6.2"]);
 }
 
 #[test]
-fn r6_3_a_rectangle_is_four_finite_numbers() {
-    for rect in of_target().iter().flat_map(|(_, location)| location["rects"].as_array()).flatten() {
-        assert!(rect["x"].is_number() && rect["y"].is_number(), "{rect}");
-        assert!(rect["w"].as_f64() >= Some(0.0) && rect["h"].as_f64() >= Some(0.0), "{rect}");
-    }
+fn r6_03_a_rectangle_is_four_finite_numbers() {
+    assert_holds("R6.3");
     assert_says(sent(Location::visible("sel-4", [LINE])).body, &[r#"\"x\":-1440,\"y\":0.5,\"w\":0,"#]);
     let wrong = [
         Rect { x: f64::NAN, ..LINE },
@@ -85,7 +62,8 @@ fn r6_3_a_rectangle_is_four_finite_numbers() {
 }
 
 #[test]
-fn r6_4_hints_are_optional_and_an_unreadable_one_is_absent() {
+fn r6_04_hints_are_optional_and_an_unreadable_one_is_absent() {
+    assert_holds("R6.4");
     assert_eq!(App::start().wire.read("ambient://location/sel-4"), example("location"));
     assert_eq!(json!(received(example("location")).unwrap()), example("location"));
     let odd = |window| json!({ "id": "sel-4", "state": "offscreen", "window": window, "avoid": [], "edge": "middle" });

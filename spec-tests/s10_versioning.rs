@@ -5,17 +5,12 @@ use ambient_context::versioning::{from_json, supported};
 use serde_json::{Value, json};
 
 #[test]
-fn r10_1_descriptor_declaration_and_answer_give_one_version() {
-    let target = target();
-    let version = &target.wire.descriptor["protocol"];
-    assert!(version.as_str().is_some_and(supported), "{version}");
-    let extensions = &target.wire.result("server/discover", json!({}))["capabilities"]["extensions"];
-    assert_eq!(&extensions["io.github.ambientcontextprotocol/context"]["version"], version);
-    assert_eq!(&target.wire.read(CURRENT)["protocol"], version);
+fn r10_01_descriptor_declaration_and_answer_give_one_version() {
+    assert_holds("R10.1");
 }
 
 #[test]
-fn r10_2_major_and_minor_must_agree() {
+fn r10_02_major_and_minor_must_agree() {
     for version in ["0.2.0", "0.2.4", "0.2.117"] {
         let mut answer = example("answer");
         answer["protocol"] = version.into();
@@ -29,7 +24,7 @@ fn r10_2_major_and_minor_must_agree() {
 }
 
 #[test]
-fn r10_3_unknown_fields_are_ignored() {
+fn r10_03_unknown_fields_are_ignored() {
     let mut answer = example("answer");
     answer["mood"] = json!({ "calm": true });
     answer["root"]["children"][0]["tint"] = "blue".into();
@@ -41,7 +36,7 @@ fn r10_3_unknown_fields_are_ignored() {
 }
 
 #[test]
-fn r10_4_a_byte_order_mark_and_crlf_change_nothing() {
+fn r10_04_a_byte_order_mark_and_crlf_change_nothing() {
     let as_saved = |json: &Value| format!("\u{feff}{json:#}\n").replace('\n', "\r\n");
     let mock = Mock::answering(as_saved(&example("answer")));
     mock.folder.write(&mock.file_name(), as_saved(&mock.descriptor));
@@ -51,7 +46,7 @@ fn r10_4_a_byte_order_mark_and_crlf_change_nothing() {
 }
 
 #[test]
-fn r10_4_half_a_surrogate_pair_reads_as_the_replacement_character() {
+fn r10_04_half_a_surrogate_pair_reads_as_the_replacement_character() {
     for (written, read) in [
         (r"cut \ud83d", "cut \u{fffd}"),
         (r"\uDE00 start", "\u{fffd} start"),
@@ -73,7 +68,7 @@ fn r10_4_half_a_surrogate_pair_reads_as_the_replacement_character() {
 }
 
 #[test]
-fn r10_5_a_block_that_cannot_be_handled_is_skipped() {
+fn r10_05_a_block_that_cannot_be_handled_is_skipped() {
     let (mut answer, kept) = (example("answer"), json!({ "type": "text", "text": "kept" }));
     answer["root"]["content"] =
         json!([{ "type": "hologram", "text": "?" }, { "type": "image" }, kept, { "type": "text", "text": 5 }, {}]);

@@ -22,18 +22,12 @@ fn received(field: &str, value: Value) -> Reading {
 }
 
 #[test]
-fn r4_1_an_answer_has_these_fields_and_no_other() {
-    let target = target();
-    let answer = target.wire.read(CURRENT);
-    assert!(answer["protocol"].is_string() && answer["instance"].is_string() && answer["root"].is_object(), "{answer}");
-    for field in answer.as_object().unwrap().keys() {
-        assert!(["protocol", "instance", "root", "display", "sensitive"].contains(&field.as_str()), "{field}");
-    }
+fn r4_01_an_answer_has_these_fields_and_no_other() {
+    assert_holds("R4.1");
 }
 
 #[test]
-fn r4_1_the_example_is_sent_and_read_as_it_stands() {
-    ours_only();
+fn r4_01_the_example_is_sent_and_read_as_it_stands() {
     let [mut answer] = sent([notes()]);
     answer["instance"] = example("answer")["instance"].take();
     assert_eq!(answer, example("answer"));
@@ -42,16 +36,12 @@ fn r4_1_the_example_is_sent_and_read_as_it_stands() {
 }
 
 #[test]
-fn r4_2_the_instance_is_the_same_for_the_whole_run() {
-    let target = target();
-    let instance = &target.wire.descriptor["instance"];
-    assert!(instance.as_str().is_some_and(|instance| !instance.is_empty()), "{instance}");
-    (0..3).for_each(|_| assert_eq!(&target.wire.read(CURRENT)["instance"], instance));
+fn r4_02_the_instance_is_the_same_for_the_whole_run() {
+    assert_holds("R4.2");
 }
 
 #[test]
-fn r4_2_each_start_mints_an_instance() {
-    ours_only();
+fn r4_02_each_start_mints_an_instance() {
     let run = |_| {
         let [first, changed] = sent([notes(), selecting("other")]);
         assert_eq!(first["instance"], changed["instance"]);
@@ -62,33 +52,23 @@ fn r4_2_each_start_mints_an_instance() {
 }
 
 #[test]
-fn r4_3_a_vanished_element_is_gone_and_no_error() {
-    ours_only();
+fn r4_03_a_vanished_element_is_gone_and_no_error() {
     assert_eq!(App::start().wire.read("ambient://location/sel-3"), json!({ "id": "sel-3", "state": "gone" }));
 }
 
 #[test]
-fn r4_4_an_id_never_issued_is_an_error() {
-    let target = target();
-    let reply = target.wire.send(&read_request("ambient://location/never-issued-7f3a9c")).json();
-    assert!(reply["error"].is_object() && reply.get("result").is_none(), "{reply}");
+fn r4_04_an_id_never_issued_is_an_error() {
+    assert_holds("R4.4");
 }
 
 #[test]
-fn r4_4_an_element_that_cannot_be_placed_is_an_error() {
-    ours_only();
+fn r4_04_an_element_that_cannot_be_placed_is_an_error() {
     assert_eq!(App::start().wire.send(&read_request("ambient://location/win-1")).error(), (200, -32602));
 }
 
 #[test]
-fn r4_5_each_part_of_display_is_one_line_of_80_characters() {
-    let target = target();
-    let answer = target.wire.read(CURRENT);
-    let Some(display) = answer.get("display") else { return skip("its answer has no display") };
-    assert!(display.is_object(), "{display}");
-    for part in ["title", "detail"].iter().filter_map(|part| display.get(part)) {
-        assert!(part.as_str().is_some_and(|text| text.chars().count() <= 80 && !text.contains(['\n', '\r'])), "{part}");
-    }
+fn r4_05_each_part_of_display_is_one_line_of_80_characters() {
+    assert_holds("R4.5");
 }
 
 /// An app's text, and the line that it becomes.
@@ -105,8 +85,7 @@ fn lines() -> [(String, String); 7] {
 }
 
 #[test]
-fn r4_5_whatever_the_app_words_is_made_such_a_line() {
-    ours_only();
+fn r4_05_whatever_the_app_words_is_made_such_a_line() {
     let answers = sent(lines().map(|(text, _)| notes().display(&text, Some(&text))));
     for (answer, (_, line)) in answers.iter().zip(lines()) {
         assert_eq!(answer["display"], json!({ "title": line, "detail": line }));
@@ -116,7 +95,7 @@ fn r4_5_whatever_the_app_words_is_made_such_a_line() {
 }
 
 #[test]
-fn r4_6_a_host_makes_each_part_one_harmless_line() {
+fn r4_06_a_host_makes_each_part_one_harmless_line() {
     for (text, line) in lines() {
         let reading = received("display", json!({ "title": text, "detail": text }));
         assert_eq!(json!(reading.display()), json!({ "title": line, "detail": line }));
@@ -124,7 +103,7 @@ fn r4_6_a_host_makes_each_part_one_harmless_line() {
 }
 
 #[test]
-fn r4_6_a_malformed_display_is_absent_and_the_answer_is_kept() {
+fn r4_06_a_malformed_display_is_absent_and_the_answer_is_kept() {
     for (display, read) in [
         (json!("tides.md"), json!(null)),
         (json!(["tides.md"]), json!(null)),
@@ -143,14 +122,11 @@ fn r4_6_a_malformed_display_is_absent_and_the_answer_is_kept() {
 
 #[test]
 fn r4_13_sensitive_is_sent_only_as_true() {
-    let target = target();
-    let answer = target.wire.read(CURRENT);
-    assert!(answer.get("sensitive").is_none_or(|mark| mark == true), "{}", answer["sensitive"]);
+    assert_holds("R4.13");
 }
 
 #[test]
 fn r4_13_each_answer_carries_its_own_mark() {
-    ours_only();
     let tree = notes();
     let marks = sent([tree.clone(), tree.clone().sensitive(), tree]).map(|answer| answer.get("sensitive").cloned());
     assert_eq!(marks, [None, Some(json!(true)), None]);

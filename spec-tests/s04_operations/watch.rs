@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 /// An app that has been read, and a watch on it.
 fn watched(answer: Answer) -> (App, Incoming) {
-    ours_only();
     let app = App::start();
     app.show(answer);
     app.wire.read(CURRENT);
@@ -23,16 +22,12 @@ fn holding(item: Element) -> Answer {
 }
 
 #[test]
-fn r4_7_a_notice_carries_nothing_from_the_app() {
-    let (app, mut watch) = watched(notes());
-    app.show(selecting("new").display("new", None).sensitive());
-    let mut notice = example("watch-notice");
-    notice["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"] = 1.into();
-    assert_eq!(watch.event(), Some(notice));
+fn r4_07_a_notice_carries_nothing_from_the_app() {
+    assert_holds("R4.7");
 }
 
 #[test]
-fn r4_8_any_difference_is_a_change() {
+fn r4_08_any_difference_is_a_change() {
     let trees = [
         Element::new("other", Role::Group),
         Element::new("item", Role::List),
@@ -55,14 +50,14 @@ fn r4_8_any_difference_is_a_change() {
 }
 
 #[test]
-fn r4_8_with_no_change_there_is_no_notice() {
+fn r4_08_with_no_change_there_is_no_notice() {
     let (app, watch) = watched(notes());
     app.wire.read(CURRENT);
     assert_no_more_notices(app, watch, Ok(notes()));
 }
 
 #[test]
-fn r4_8_a_change_is_told_once_and_going_back_is_another() {
+fn r4_08_a_change_is_told_once_and_going_back_is_another() {
     let (app, mut watch) = watched(notes());
     for answer in [selecting("new"), notes()] {
         app.show(answer);
@@ -73,7 +68,7 @@ fn r4_8_a_change_is_told_once_and_going_back_is_another() {
 }
 
 #[test]
-fn r4_8_what_only_a_read_saw_is_a_change_though_the_app_goes_back() {
+fn r4_08_what_only_a_read_saw_is_a_change_though_the_app_goes_back() {
     for fleeting in [Ok(selecting("fleeting")), Err("the document is loading")] {
         let (app, mut watch) = watched(notes());
         // The app is back before the provider can ask it a second time.
@@ -86,7 +81,7 @@ fn r4_8_what_only_a_read_saw_is_a_change_though_the_app_goes_back() {
 }
 
 #[test]
-fn r4_8_failing_and_recovering_are_changes() {
+fn r4_08_failing_and_recovering_are_changes() {
     let (app, mut watch) = watched(notes());
     fail(&app);
     assert_told(&mut watch);
@@ -95,7 +90,7 @@ fn r4_8_failing_and_recovering_are_changes() {
 }
 
 #[test]
-fn r4_8_reading_a_failure_again_is_no_change() {
+fn r4_08_reading_a_failure_again_is_no_change() {
     let (app, mut watch) = watched(notes());
     fail(&app);
     assert_told(&mut watch);
@@ -104,7 +99,12 @@ fn r4_8_reading_a_failure_again_is_no_change() {
 }
 
 #[test]
-fn r4_9_changes_are_gathered_for_250_ms_and_the_last_is_told() {
+fn r4_09_at_most_one_notice_comes_in_250_ms() {
+    assert_holds("R4.9");
+}
+
+#[test]
+fn r4_09_changes_are_gathered_for_250_ms_and_the_last_is_told() {
     let (app, mut watch) = watched(notes());
     let started = Instant::now();
     for burst in 0..3 {
@@ -130,7 +130,6 @@ fn r4_10_hovering_alone_is_no_change() {
 
 #[test]
 fn r4_11_a_change_since_the_last_read_is_told_when_the_watch_opens() {
-    ours_only();
     let app = App::start();
     app.wire.read(CURRENT);
     app.show(selecting("new"));
@@ -139,7 +138,6 @@ fn r4_11_a_change_since_the_last_read_is_told_when_the_watch_opens() {
 
 #[test]
 fn r4_11_so_is_a_recovery_since_a_read_that_failed() {
-    ours_only();
     for too_large in [false, true] {
         let app = App::start();
         app.wire.read(CURRENT);
@@ -156,7 +154,6 @@ fn r4_11_so_is_a_recovery_since_a_read_that_failed() {
 
 #[test]
 fn r4_11_before_any_read_there_is_nothing_to_tell() {
-    ours_only();
     let app = App::start();
     let watch = app.wire.watch();
     assert_no_more_notices(app, watch, Ok(notes()));

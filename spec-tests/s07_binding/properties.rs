@@ -9,7 +9,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// A provider with no watch, so that every response ends, and a count of the times that its app was asked.
 fn counting() -> (App, Arc<AtomicUsize>) {
-    ours_only();
     let (app, asked) = (App::with(|builder| builder.locate().tool()), Arc::new(AtomicUsize::new(0)));
     let count = asked.clone();
     app.answer_with(move || {
@@ -115,7 +114,6 @@ fn r7_12_a_damaged_message_gets_a_well_formed_response() {
 #[test]
 fn r7_30_a_damaged_request_is_answered_and_nothing_follows_a_refusal() {
     // A thread of the provider's that panics fails no test by itself.
-    ours_only();
     alone("", || {
         std::panic::set_hook(Box::new(|panic| {
             eprintln!("{panic}");

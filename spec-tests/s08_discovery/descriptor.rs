@@ -1,7 +1,7 @@
 //! R8.1 to R8.4: the file that a provider writes.
 
 use super::*;
-use std::os::unix::{fs::MetadataExt, process::ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, UNIX_EPOCH};
 
 #[path = "../../src/discovery/utc.rs"]
@@ -12,23 +12,12 @@ fn date(args: &[&str]) -> String {
 }
 
 #[test]
-fn r8_1_a_provider_has_one_file_which_is_named_for_it_and_private() {
-    let target = target();
-    let (descriptor, folder) = (&target.wire.descriptor, target.file.parent().unwrap());
-    let pid = &descriptor["pid"];
-    let name = match descriptor.get("for") {
-        Some(app) => format!("{}.{}.for.{pid}.json", app["id"].as_str().unwrap(), app["pid"]),
-        None => format!("{}.{pid}.json", descriptor["app"]["id"].as_str().unwrap()),
-    };
-    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    assert_eq!(files.filter(|file| file.contains(&format!(".{pid}.json"))).collect::<Vec<_>>(), [name]);
-    assert_eq!((mode(folder), mode(&target.file)), (0o700, 0o600));
-    assert_eq!(target.file.metadata().unwrap().uid(), Scratch::new().metadata().unwrap().uid());
+fn r8_01_a_provider_has_one_file_which_is_named_for_it_and_private() {
+    assert_holds("R8.1");
 }
 
 #[test]
-fn r8_1_the_modes_do_not_depend_on_the_umask() {
-    ours_only();
+fn r8_01_the_modes_do_not_depend_on_the_umask() {
     for umask in ["umask 000", "umask 277"] {
         alone(umask, || {
             let home = Scratch::new();
@@ -42,8 +31,7 @@ fn r8_1_the_modes_do_not_depend_on_the_umask() {
 }
 
 #[test]
-fn r8_1_a_second_provider_of_one_process_does_not_take_the_file() {
-    ours_only();
+fn r8_01_a_second_provider_of_one_process_does_not_take_the_file() {
     let App { provider, folder, wire, .. } = App::start();
     let refused = builder(&folder).start(|| Ok(notes())).unwrap_err();
     assert_says(refused, &["has already published", "stop one of the two"]);
@@ -53,22 +41,12 @@ fn r8_1_a_second_provider_of_one_process_does_not_take_the_file() {
 }
 
 #[test]
-fn r8_2_it_holds_the_fields_and_the_id_of_its_process() {
-    let target = target();
-    let descriptor = &target.wire.descriptor;
-    for field in ["/protocol", "/app/id", "/app/name", "/app/version", "/instance", "/endpoint", "/token", "/started"] {
-        assert!(descriptor.pointer(field).is_some_and(Value::is_string), "{field} is not a string");
-    }
-    assert_eq!(descriptor["app"]["id"], Process::of(descriptor["pid"].as_u64().unwrap() as u32).unwrap().id);
-    assert_eq!(descriptor["instance"], target.wire.read(CURRENT)["instance"]);
-    let started = descriptor["started"].as_str().unwrap();
-    assert!(started.replace(char::is_numeric, "0").starts_with("0000-00-00T00:00:00"), "{started}");
-    assert!((started.ends_with('Z') || started.ends_with("+00:00")) && started[..19] <= date(&[])[..19], "{started}");
+fn r8_02_it_holds_the_fields() {
+    assert_holds("R8.2");
 }
 
 #[test]
-fn r8_2_ours_is_the_example_and_started_is_utc_in_any_time_zone() {
-    ours_only();
+fn r8_02_ours_is_the_example_and_started_is_utc_in_any_time_zone() {
     alone("export TZ=EAST-11", || {
         let (before, app, after) = (date(&[]), App::start(), date(&[]));
         let (written, mut expected) = (&app.wire.descriptor, example("descriptor"));
@@ -82,7 +60,7 @@ fn r8_2_ours_is_the_example_and_started_is_utc_in_any_time_zone() {
 }
 
 #[test]
-fn r8_2_the_calendar_agrees_with_the_date_command() {
+fn r8_02_the_calendar_agrees_with_the_date_command() {
     // The last second of 1970, and of 28 February in 2000, 2027, 2028 and 2100, and the one after each.
     let edges = [31_535_999, 951_782_399, 1_803_859_199, 1_835_395_199, 4_107_542_399].map(|last| [last, last + 1]);
     let mut rng = Rng(82);
@@ -96,18 +74,12 @@ fn r8_2_the_calendar_agrees_with_the_date_command() {
 }
 
 #[test]
-fn r8_3_for_names_the_direct_parent() {
-    let target = target();
-    let descriptor = &target.wire.descriptor;
-    if let Some(app) = descriptor.get("for") {
-        let parent = output(Command::new("ps").args(["-o", "ppid=", "-p", &descriptor["pid"].to_string()]));
-        assert_eq!(*app, json!(Process::of(parent.trim().parse().unwrap()).unwrap()));
-    }
-
+fn r8_03_for_names_the_direct_parent() {
     let folder = Scratch::new();
     let helper = helper(&folder, false);
     let name = format!("{}.{}.for.{}.json", us().id, us().pid, helper.pid());
     assert_eq!(folder.files(), [name.as_str()]);
+    assert_holds_of(&folder.join(&name), "R8.3");
     let descriptor = read_json(&folder.join(&name));
     assert_eq!((&descriptor["app"]["id"], &descriptor["pid"]), (&json!("ambient-context"), &json!(helper.pid())));
     assert_eq!(descriptor["for"], json!({ "id": us().id, "pid": us().pid }));
@@ -116,8 +88,7 @@ fn r8_3_for_names_the_direct_parent() {
 }
 
 #[test]
-fn r8_3_a_helpers_file_goes_when_the_app_does() {
-    ours_only();
+fn r8_03_a_helpers_file_goes_when_the_app_does() {
     if is_again() {
         let helper = start(Provider::builder("Helper", "1.0").helper().heartbeat(Duration::from_millis(2)));
         super::lifetime::await_heartbeat(helper.descriptor_path());
@@ -134,8 +105,7 @@ fn r8_3_a_helpers_file_goes_when_the_app_does() {
 }
 
 #[test]
-fn r8_4_the_file_is_renamed_into_place_and_not_written_there() {
-    ours_only();
+fn r8_04_the_file_is_renamed_into_place_and_not_written_there() {
     let (folder, name) = (Scratch::new(), format!("{}.{}.json", us().id, us().pid));
     // An earlier process with our pid left both.
     let earlier = fs::File::open(folder.write(&name, "earlier")).unwrap();
@@ -146,8 +116,7 @@ fn r8_4_the_file_is_renamed_into_place_and_not_written_there() {
 }
 
 #[test]
-fn r8_4_a_death_at_the_first_byte_leaves_only_a_private_file_of_another_name() {
-    ours_only();
+fn r8_04_a_death_at_the_first_byte_leaves_only_a_private_file_of_another_name() {
     let folder = Scratch::new();
     let script = "umask 0; ulimit -c 0; ulimit -f 0; exec \"$0\" serve";
     let ended = run(program("/bin/sh", &folder).args(["-c", script, COMMAND]));
@@ -160,8 +129,7 @@ fn r8_4_a_death_at_the_first_byte_leaves_only_a_private_file_of_another_name() {
 }
 
 #[test]
-fn r8_4_a_full_or_read_only_disk_is_an_error_that_leaves_nothing() {
-    ours_only();
+fn r8_04_a_full_or_read_only_disk_is_an_error_that_leaves_nothing() {
     alone("trap '' XFSZ; ulimit -f 0", || {
         let (before, full, read_only) = (held(), Scratch::new(), Scratch::new());
         chmod(&read_only, 0o500);
@@ -178,7 +146,7 @@ fn r8_4_a_full_or_read_only_disk_is_an_error_that_leaves_nothing() {
 }
 
 #[test]
-fn r8_4_no_file_is_written_that_a_host_would_find_too_large() {
+fn r8_04_no_file_is_written_that_a_host_would_find_too_large() {
     use ambient_context::discovery::Descriptor;
     let folder = Scratch::new();
     let publish = |length| {

@@ -17,7 +17,7 @@ fn refusals(folder: &Path) -> [String; 4] {
 }
 
 #[test]
-fn r8_8_a_folder_or_file_that_is_open_to_others_is_refused_and_left_as_it_is() {
+fn r8_08_a_folder_or_file_that_is_open_to_others_is_refused_and_left_as_it_is() {
     let mock = mock();
     let file = mock.folder.join(mock.file_name());
     for bit in [0o040, 0o020, 0o010, 0o004, 0o002, 0o001] {
@@ -39,7 +39,7 @@ fn r8_8_a_folder_or_file_that_is_open_to_others_is_refused_and_left_as_it_is() {
 }
 
 #[test]
-fn r8_8_a_folder_or_file_of_someone_elses_is_refused() {
+fn r8_08_a_folder_or_file_of_someone_elses_is_refused() {
     alone("", || {
         if !is_root() {
             // Only root can give a file away, but this folder is root's anyway.
@@ -67,7 +67,7 @@ fn r8_8_a_folder_or_file_of_someone_elses_is_refused() {
 }
 
 #[test]
-fn r8_9_a_bad_file_is_ignored_with_its_reason_and_hides_no_other() {
+fn r8_09_a_bad_file_is_ignored_with_its_reason_and_hides_no_other() {
     let (mock, elsewhere) = (mock(), mock());
     type Make<'a> = &'a dyn Fn(&Path);
     let text = |text: &'static str| move |path: &Path| fs::write(path, text).unwrap();
@@ -100,7 +100,7 @@ fn r8_9_a_bad_file_is_ignored_with_its_reason_and_hides_no_other() {
 }
 
 #[test]
-fn r8_9_a_descriptor_needs_its_fields_and_keeps_to_the_limit() {
+fn r8_09_a_descriptor_needs_its_fields_and_keeps_to_the_limit() {
     let mock = mock();
     for field in ["protocol", "app", "pid", "instance", "endpoint", "token"] {
         mock.publish(|descriptor| drop(descriptor.as_object_mut().unwrap().remove(field)));
@@ -116,7 +116,7 @@ fn r8_9_a_descriptor_needs_its_fields_and_keeps_to_the_limit() {
 }
 
 #[test]
-fn r8_9_no_damage_to_a_descriptor_causes_a_panic_or_frees_the_token_for_another_port() {
+fn r8_09_no_damage_to_a_descriptor_causes_a_panic_or_frees_the_token_for_another_port() {
     // Alone, so that the mock's port is the only one that this process listens on.
     alone("", || {
         let (mock, mut used) = (mock(), 0);

@@ -26,8 +26,7 @@ fn await_free(port: u16) {
 }
 
 #[test]
-fn r8_5_the_file_goes_first_and_then_everything_else() {
-    ours_only();
+fn r8_05_the_file_goes_first_and_then_everything_else() {
     alone("", || {
         let before = held();
         let App { provider, wire, folder, .. } = App::start();
@@ -47,8 +46,7 @@ fn r8_5_the_file_goes_first_and_then_everything_else() {
 }
 
 #[test]
-fn r8_5_the_stop_does_not_wait_for_the_app() {
-    ours_only();
+fn r8_05_the_stop_does_not_wait_for_the_app() {
     let (app, (asked, asking), (release, released)) = (App::start(), mpsc::channel(), mpsc::channel::<()>());
     let released = Mutex::new(released);
     app.answer_with(move || {
@@ -66,8 +64,7 @@ fn r8_5_the_stop_does_not_wait_for_the_app() {
 }
 
 #[test]
-fn r8_5_a_child_that_outlives_the_provider_does_not_keep_the_port() {
-    ours_only();
+fn r8_05_a_child_that_outlives_the_provider_does_not_keep_the_port() {
     let App { provider, wire, .. } = App::start();
     let (mut child, _) = bystander("/bin/cat");
     drop(provider);
@@ -77,8 +74,7 @@ fn r8_5_a_child_that_outlives_the_provider_does_not_keep_the_port() {
 }
 
 #[test]
-fn r8_6_a_heartbeat_touches_the_file_and_brings_back_what_has_vanished() {
-    ours_only();
+fn r8_06_a_heartbeat_touches_the_file_and_brings_back_what_has_vanished() {
     assert_says(format!("{:?}", Provider::builder("Notes", "1.0")), &["heartbeat: 15s"]);
     let app = App::with(|builder| builder.heartbeat(QUICK));
     let file = app.provider.descriptor_path();
@@ -95,8 +91,7 @@ fn r8_6_a_heartbeat_touches_the_file_and_brings_back_what_has_vanished() {
 }
 
 #[test]
-fn r8_6_a_heartbeat_neither_waits_on_nor_follows_what_has_taken_the_files_place() {
-    ours_only();
+fn r8_06_a_heartbeat_neither_waits_on_nor_follows_what_has_taken_the_files_place() {
     let (app, elsewhere) = (App::with(|builder| builder.heartbeat(QUICK)), Scratch::new());
     // A heartbeat that is stuck would hold up the stop too, and so the report of this test.
     let provider = std::mem::ManuallyDrop::new(app.provider);
@@ -112,8 +107,7 @@ fn r8_6_a_heartbeat_neither_waits_on_nor_follows_what_has_taken_the_files_place(
 }
 
 #[test]
-fn r8_6_no_heartbeat_comes_after_the_stop() {
-    ours_only();
+fn r8_06_no_heartbeat_comes_after_the_stop() {
     let (clock, folder) = (App::with(|builder| builder.heartbeat(QUICK)), Scratch::new());
     for _ in 0..10 {
         let provider = start(builder(&folder).heartbeat(Duration::ZERO));
@@ -125,8 +119,7 @@ fn r8_6_no_heartbeat_comes_after_the_stop() {
 }
 
 #[test]
-fn r8_7_a_launch_removes_what_dead_runs_of_its_own_app_left() {
-    ours_only();
+fn r8_07_a_launch_removes_what_dead_runs_of_its_own_app_left() {
     let (folder, Process { id, pid }, (living, _)) = (Scratch::new(), us(), bystander("/bin/cat"));
     let living = living.pid();
     let mut kept = vec![
@@ -147,7 +140,7 @@ fn r8_7_a_launch_removes_what_dead_runs_of_its_own_app_left() {
 }
 
 #[test]
-fn r8_7_only_a_process_that_is_gone_loses_its_file_and_never_to_a_read() {
+fn r8_07_only_a_process_that_is_gone_loses_its_file_and_never_to_a_read() {
     let mock = Mock::answering(example("answer"));
     age_by_a_year(&mock.folder.join(mock.file_name()));
     // To a host in a container, a living provider looks just like these.
@@ -164,8 +157,7 @@ fn r8_7_only_a_process_that_is_gone_loses_its_file_and_never_to_a_read() {
 }
 
 #[test]
-fn r8_7_a_launch_removes_no_socket_folder_but_a_dead_providers() {
-    ours_only();
+fn r8_07_a_launch_removes_no_socket_folder_but_a_dead_providers() {
     let elsewhere = Scratch::new();
     let living = helper(&elsewhere, false);
     let path = |what| PathBuf::from(format!("/tmp/ambient-context.{}.{what}", DEAD + us().pid));
@@ -186,8 +178,7 @@ fn r8_7_a_launch_removes_no_socket_folder_but_a_dead_providers() {
 }
 
 #[test]
-fn r8_7_providers_killed_at_any_moment_mislead_no_host_and_the_next_launch_clears_up() {
-    ours_only();
+fn r8_07_providers_killed_at_any_moment_mislead_no_host_and_the_next_launch_clears_up() {
     let (folder, last_read) = (Scratch::new(), AtomicU32::new(0));
     let check = |host: &ambient_context::Host| {
         match host.read(std::process::id()) {
@@ -234,8 +225,7 @@ fn r8_7_providers_killed_at_any_moment_mislead_no_host_and_the_next_launch_clear
 }
 
 #[test]
-fn r8_5_the_stop_closes_a_connection_that_rests_between_requests() {
-    ours_only();
+fn r8_05_the_stop_closes_a_connection_that_rests_between_requests() {
     let app = App::start();
     // Left alone it would rest for longer than a test waits.
     let (_, mut resting) = app.wire.http(&read_request(CURRENT)).open().finish();

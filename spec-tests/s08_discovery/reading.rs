@@ -25,9 +25,7 @@ fn pause(helper: &Child) {
 
 #[test]
 fn r8_12_a_providers_endpoint_is_plain() {
-    let Wire { descriptor, port, path, .. } = target().wire;
-    assert_eq!(descriptor["endpoint"], format!("http://127.0.0.1:{port}{path}"));
-    assert!(path.bytes().all(|byte| byte.is_ascii_graphic() && !b"?#".contains(&byte)), "{path}");
+    assert_holds("R8.12");
 }
 
 #[test]
@@ -56,10 +54,7 @@ fn r8_12_a_host_takes_no_other_spelling() {
 
 #[test]
 fn r8_13_a_provider_listens_on_its_port_itself() {
-    let target = target();
-    let survey = Folder::at(target.file.parent().unwrap()).survey().unwrap();
-    let (_, verdict) = survey.into_iter().find(|(file, _)| file.file_name() == target.file.file_name()).unwrap();
-    assert_eq!(verdict.unwrap().pid, target.wire.descriptor["pid"]);
+    assert_holds("R8.13");
 }
 
 #[test]

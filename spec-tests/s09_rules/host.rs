@@ -85,7 +85,7 @@ fn during<H: Send, P>(host: impl FnOnce() -> H + Send, provider: impl FnOnce() -
 }
 
 #[test]
-fn r9_9_a_sensitive_answer_is_withheld_until_the_user_confirms_or_has_chosen() {
+fn r9_09_a_sensitive_answer_is_withheld_until_the_user_confirms_or_has_chosen() {
     let (app, id) = (App::start(), Process::of(process::id()).unwrap().id);
     assert!(app.read().for_agent(&[]).is_ok());
     app.show(selecting("the code is 4417").sensitive());
@@ -101,7 +101,7 @@ fn r9_9_a_sensitive_answer_is_withheld_until_the_user_confirms_or_has_chosen() {
 }
 
 #[test]
-fn r9_9_for_a_helper_the_choice_is_about_the_app_answered_for() {
+fn r9_09_for_a_helper_the_choice_is_about_the_app_answered_for() {
     let (folder, id) = (Scratch::new(), Process::of(process::id()).unwrap().id);
     let mut helper = Child::start(&mut command(&folder, &["serve", "--via", "test"]));
     helper.say(example("serve-line"));

@@ -10,8 +10,7 @@ use std::sync::{Arc, Barrier};
 use std::thread;
 
 #[test]
-fn r9_2_the_app_is_asked_only_for_a_read_or_a_watched_change() {
-    ours_only();
+fn r9_02_the_app_is_asked_only_for_a_read_or_a_watched_change() {
     let (app, asked) = (App::start(), Arc::new(AtomicUsize::new(0)));
     let count = asked.clone();
     app.answer_with(move || Ok(selecting(&count.fetch_add(1, SeqCst).to_string())));
@@ -27,19 +26,12 @@ fn r9_2_the_app_is_asked_only_for_a_read_or_a_watched_change() {
 }
 
 #[test]
-fn r9_3_it_holds_four_watches() {
-    let Some(watchable) = watchable() else { return };
-    let mut watches = [(); 4].map(|()| watchable.open(&example("watch-request")));
-    // The newest cannot have been pushed out, and each of the others shows that it has not.
-    for watch in &mut watches[..3] {
-        watch.event().unwrap();
-        assert!(next_line(watch).is_some_and(|line| !line.contains("\"result\"")), "a watch has ended");
-    }
+fn r9_03_it_holds_four_watches() {
+    assert_holds("R9.3");
 }
 
 #[test]
-fn r9_3_eight_watches_are_held_and_a_ninth_ends_the_oldest() {
-    ours_only();
+fn r9_03_eight_watches_are_held_and_a_ninth_ends_the_oldest() {
     let app = App::start();
     let mut watches = Vec::from([(); 8].map(|()| app.wire.watch()));
     app.show(selecting("eight"));
@@ -52,8 +44,7 @@ fn r9_3_eight_watches_are_held_and_a_ninth_ends_the_oldest() {
 }
 
 #[test]
-fn r9_3_abandoned_watches_do_not_push_out_a_live_one() {
-    ours_only();
+fn r9_03_abandoned_watches_do_not_push_out_a_live_one() {
     let app = App::start();
     let mut live = app.wire.watch();
     (0..20).for_each(|_| drop(app.wire.watch()));
@@ -68,8 +59,7 @@ fn r9_3_abandoned_watches_do_not_push_out_a_live_one() {
 }
 
 #[test]
-fn r9_3_a_watcher_that_never_reads_holds_up_nobody() {
-    ours_only();
+fn r9_03_a_watcher_that_never_reads_holds_up_nobody() {
     let app = App::start();
     // With this id, no socket has room for even the acknowledgment.
     let mut message = example("watch-request");
@@ -92,8 +82,7 @@ fn r9_3_a_watcher_that_never_reads_holds_up_nobody() {
 }
 
 #[test]
-fn r9_3_a_stop_ends_every_watch() {
-    ours_only();
+fn r9_03_a_stop_ends_every_watch() {
     let app = App::start();
     let watches = [(); 8].map(|()| app.wire.watch());
     drop(app);
@@ -104,17 +93,14 @@ fn r9_3_a_stop_ends_every_watch() {
 }
 
 #[test]
-fn r9_4_a_helpers_root_says_how_it_learned() {
-    let target = target();
-    let answer = target.wire.read(CURRENT);
-    let via = answer["root"]["attributes"]["via"].as_str();
-    let is_word = |via: &str| !via.is_empty() && !via.contains(|c: char| c.is_uppercase() || c.is_whitespace());
-    assert!(target.wire.descriptor.get("for").is_none() || via.is_some_and(is_word), "{via:?}");
+fn r9_04_a_helpers_root_says_how_it_learned() {
+    let app = App::with(|builder| builder.helper());
+    app.show(Answer::new(Element::new("app", Role::Application).attribute("via", "stdin")).unwrap());
+    assert_holds_of(app.provider.descriptor_path(), "R9.4");
 }
 
 #[test]
-fn r9_4_a_helpers_answer_without_such_a_word_is_not_sent() {
-    ours_only();
+fn r9_04_a_helpers_answer_without_such_a_word_is_not_sent() {
     let app = App::with(|builder| builder.helper().watch().tool());
     app.show(Answer::new(Element::new("app", Role::Application).attribute("via", "browser-extension")).unwrap());
     assert_eq!(app.wire.read(CURRENT)["root"]["attributes"]["via"], "browser-extension");
@@ -128,8 +114,7 @@ fn r9_4_a_helpers_answer_without_such_a_word_is_not_sent() {
 }
 
 #[test]
-fn r9_5_the_token_and_the_answer_are_in_no_output_error_or_debugging_text() {
-    ours_only();
+fn r9_05_the_token_and_the_answer_are_in_no_output_error_or_debugging_text() {
     const SECRET: &str = "the safe opens with 4711";
     if !is_again() {
         let ended = run(&mut this_test_again(""));
@@ -160,8 +145,7 @@ fn panic_quietly() -> ! {
 }
 
 #[test]
-fn r9_6_a_panic_in_the_app_fails_one_request() {
-    ours_only();
+fn r9_06_a_panic_in_the_app_fails_one_request() {
     #[derive(Debug)]
     struct Broken;
     impl Source for Broken {
@@ -196,8 +180,7 @@ fn r9_6_a_panic_in_the_app_fails_one_request() {
 }
 
 #[test]
-fn r9_6_an_app_that_blocks_holds_up_only_that_request() {
-    ours_only();
+fn r9_06_an_app_that_blocks_holds_up_only_that_request() {
     let (app, gate) = (App::start(), Arc::new(Barrier::new(2)));
     let held = gate.clone();
     app.answer_with(move || {
@@ -219,8 +202,7 @@ fn r9_6_an_app_that_blocks_holds_up_only_that_request() {
 }
 
 #[test]
-fn r9_7_each_read_asks_the_app_so_closed_text_is_in_no_later_answer() {
-    ours_only();
+fn r9_07_each_read_asks_the_app_so_closed_text_is_in_no_later_answer() {
     let app = App::with(|builder| builder.tool());
     let call = request("tools/call", json!({ "name": "context_current" }));
     let shown = || [&read_request(CURRENT), &call].map(|message| app.wire.send(message).body.contains("closed since"));
@@ -233,8 +215,7 @@ fn r9_7_each_read_asks_the_app_so_closed_text_is_in_no_later_answer() {
 }
 
 #[test]
-fn r9_6_watches_that_are_stuck_in_the_app_hold_up_nobody_once_their_hosts_have_left() {
-    ours_only();
+fn r9_06_watches_that_are_stuck_in_the_app_hold_up_nobody_once_their_hosts_have_left() {
     let (app, (entered, inside), gate) =
         (App::start(), std::sync::mpsc::channel(), Arc::new(std::sync::RwLock::new(())));
     let (closed, held) = (gate.write().unwrap(), gate.clone());

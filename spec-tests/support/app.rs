@@ -1,12 +1,10 @@
-//! The provider under test: ours, with a source that the test controls, or anyone's.
+//! Our provider, with a source that the test controls.
 
 use super::{PATIENCE, Scratch, Wire, example};
 use ambient_context::rules::Builder;
 use ambient_context::{Answer, Element, Host, Location, Provider, Reading, Role, Source, SourceError};
 use serde_json::Value;
-use std::collections::BTreeSet;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 /// SPEC.md's example answer.
@@ -100,49 +98,5 @@ impl App {
     #[track_caller]
     pub fn read(&self) -> Reading {
         self.host().read(std::process::id()).unwrap()
-    }
-}
-
-/// The provider for a test that holds of any provider: the one whose descriptor
-/// `AMBIENT_SPEC_TARGET` names, or else ours with everything on.
-pub struct Target {
-    pub wire: Wire,
-    pub file: PathBuf,
-    _ours: Option<App>,
-}
-
-fn foreign() -> Option<PathBuf> {
-    let file = std::env::var_os("AMBIENT_SPEC_TARGET").filter(|file| !file.is_empty()).map(PathBuf::from);
-    file.inspect(|file| assert!(file.is_file(), "AMBIENT_SPEC_TARGET is {file:?}, which is not a descriptor file"))
-}
-
-pub fn target() -> Target {
-    if foreign().is_some() {
-        announce("CHECKING", "it is put to the target");
-    }
-    let ours = foreign().is_none().then(|| App::with(|builder| builder.locate().watch().tool()));
-    let file = foreign().unwrap_or_else(|| ours.as_ref().unwrap().provider.descriptor_path().into());
-    Target { wire: Wire::to(&file), file, _ours: ours }
-}
-
-/// Says once what a test has to do with the target. The harness captures `eprintln!`, but not this.
-fn announce(verdict: &str, why: &str) {
-    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    let line = format!("{verdict} {}: {why}\n", std::thread::current().name().unwrap_or_default());
-    if SAID.lock().unwrap().insert(line.clone()) {
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-    }
-}
-
-/// Says that this test did not check the foreign provider.
-pub fn skip(why: &str) {
-    assert!(foreign().is_some(), "nothing is skipped for our own provider: {why}");
-    announce("SKIPPED", why);
-}
-
-/// Begins a provider-side test that can only run against ours.
-pub fn ours_only() {
-    if foreign().is_some() {
-        skip("it controls the app or tests a choice of this crate's, so it ran against this crate's provider");
     }
 }

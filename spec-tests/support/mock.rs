@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+/// A mock reads nothing of a body that is longer.
+pub const MAX_BODY: u64 = 1 << 20;
+
 /// A request that a mock received.
 #[derive(Clone, Debug)]
 pub struct Received {
@@ -60,8 +63,10 @@ impl Mock {
                 thread::spawn(move || {
                     let mut from = BufReader::new(&stream);
                     let head = read_head(&mut from)?;
-                    let body = from.take(head.header("Content-Length").map_or(0, |length| length.parse().unwrap()));
-                    let request = Received { head, json: serde_json::from_reader(body).unwrap_or_default() };
+                    let mut body = Vec::new();
+                    let length = Some(head.length()).filter(|&length| length <= MAX_BODY);
+                    from.take(length.unwrap_or(0)).read_to_end(&mut body).ok()?;
+                    let request = Received { head, json: serde_json::from_slice(&body).unwrap_or_default() };
                     received.lock().unwrap().push(request.clone());
                     handle(&request, &stream);
                     Some(())

@@ -2,12 +2,14 @@
 //! library's types are never on both ends.
 
 mod app;
+mod checking;
+mod incoming;
 mod mock;
 mod process;
 mod watching;
 mod wire;
 
-pub use {app::*, mock::*, process::*, watching::*, wire::*};
+pub use {app::*, checking::*, incoming::*, mock::*, process::*, watching::*, wire::*};
 
 use serde_json::Value;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};

@@ -1,6 +1,6 @@
 //! Other processes: the command, the examples, and a test run again by itself.
 
-use super::PATIENCE;
+use super::{PATIENCE, Scratch, eventually};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
@@ -27,6 +27,15 @@ pub fn command(folder: &Path, args: &[&str]) -> Command {
     let mut command = program(COMMAND, folder);
     command.args(args);
     command
+}
+
+/// The editor example, which needs consent, with sharing turned on; and its descriptor.
+pub fn editor_turned_on(folder: &Scratch) -> (Child, PathBuf) {
+    let mut editor = Child::start(&mut program(example_program("editor"), folder));
+    editor.say("on");
+    let descriptor = || folder.files().into_iter().find(|name| name.ends_with(".json"));
+    eventually("it publishes", || descriptor().is_some());
+    (editor, folder.join(descriptor().unwrap()))
 }
 
 /// A child that is talked to in lines, and killed if the test ends first.
@@ -130,7 +139,7 @@ pub fn this_test_again(setup: &str) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-ec", &format!("{setup}\nexec \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
     command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture", "--quiet"]);
-    command.env(AGAIN, "1").env_remove("AMBIENT_SPEC_TARGET");
+    command.env(AGAIN, "1");
     command
 }
 

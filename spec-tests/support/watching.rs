@@ -2,41 +2,7 @@
 
 use super::*;
 use ambient_context::{Answer, SourceError};
-use serde_json::{Value, json};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
-
-pub const NOTICE: &str = "notifications/resources/updated";
-
-/// A target that offers `watch`.
-pub struct Watchable {
-    pub target: Target,
-    _turn: Option<MutexGuard<'static, ()>>,
-}
-
-pub fn watchable() -> Option<Watchable> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let target = target();
-    if target.wire.result("server/discover", json!({}))["capabilities"]["resources"]["subscribe"] != true {
-        skip("it offers no watch");
-        return None;
-    }
-    // All the tests share a foreign provider, and it may hold only four watches.
-    let shared = std::env::var_os("AMBIENT_SPEC_TARGET").is_some();
-    Some(Watchable { target, _turn: shared.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner)) })
-}
-
-impl Watchable {
-    /// The stream for this request. A full provider may refuse, until it sees that the last test has left.
-    pub fn open(&self, request: &Value) -> Incoming {
-        let mut stream = None;
-        eventually("a watch opens", || is_stream(stream.insert(self.target.wire.http(request).open())));
-        stream.unwrap()
-    }
-}
-
-pub fn is_stream(response: &Incoming) -> bool {
-    response.status == 200 && response.head.header("Content-Type").is_some_and(|t| t.starts_with("text/event-stream"))
-}
+use std::sync::mpsc;
 
 /// The next line that is not blank.
 pub fn next_line(watch: &mut Incoming) -> Option<String> {

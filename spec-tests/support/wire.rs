@@ -1,22 +1,56 @@
-//! An HTTP client with nothing between the test and the socket.
+//! An HTTP client with nothing between the test and the socket: the requests.
 
-use super::{PATIENCE, read_json};
+use super::{Incoming, PATIENCE, Reply, read_json};
 use serde_json::{Value, json};
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::io::{self, BufReader, Write};
+use std::net::{Ipv4Addr, TcpStream};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 pub const CURRENT: &str = "ambient://current";
+pub const EXTENSION: &str = "io.github.ambientcontextprotocol/context";
+pub const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+pub const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+pub const NOTICE: &str = "notifications/resources/updated";
+pub const ROLES: [&str; 13] = [
+    "Application",
+    "Window",
+    "Group",
+    "List",
+    "Table",
+    "Row",
+    "Cell",
+    "Text",
+    "Heading",
+    "Link",
+    "Image",
+    "Page",
+    "Document",
+];
 
 /// A modern request, with id 1.
 pub fn request(method: &str, mut params: Value) -> Value {
-    params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
-    params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
+    params["_meta"][VERSION] = "2026-07-28".into();
+    params["_meta"][CAPABILITIES] = json!({});
     json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
 }
 
 pub fn read_request(uri: &str) -> Value {
     request("resources/read", json!({ "uri": uri }))
+}
+
+pub fn watch_request() -> Value {
+    request("subscriptions/listen", json!({ "notifications": { "resourceSubscriptions": [CURRENT] } }))
+}
+
+/// An older client's request, with id 1.
+pub fn older_request(method: &str, params: Value) -> Value {
+    json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
+}
+
+pub fn initialize_request(revision: &str) -> Value {
+    let client = json!({ "name": "Assistant", "version": "3" });
+    older_request("initialize", json!({ "protocolVersion": revision, "capabilities": {}, "clientInfo": client }))
 }
 
 /// A provider, as its descriptor gives it.
@@ -40,7 +74,11 @@ pub struct Http {
 impl Wire {
     #[track_caller]
     pub fn to(file: &Path) -> Self {
-        let descriptor = read_json(file);
+        Self::of(read_json(file))
+    }
+
+    #[track_caller]
+    pub fn of(descriptor: Value) -> Self {
         let address = descriptor["endpoint"].as_str().and_then(|url| url.strip_prefix("http://127.0.0.1:"));
         let address = address.expect("R8.12: the endpoint is on 127.0.0.1");
         let (port, path) = address.split_at(address.find('/').expect("R7.2: the endpoint has a path"));
@@ -56,13 +94,21 @@ impl Wire {
             .header("Authorization", &format!("Bearer {}", self.token))
             .header("Content-Type", "application/json")
             .header("Accept", "application/json, text/event-stream");
-        if let Some(revision) = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
+        if let Some(revision) = params["_meta"][VERSION].as_str() {
             http =
                 http.header("MCP-Protocol-Version", revision).header("Mcp-Method", message["method"].as_str().unwrap());
             if let Some(name) = params["uri"].as_str().or(params["name"].as_str()) {
                 http = http.header("Mcp-Name", name);
             }
         }
+        http.body(message.to_string())
+    }
+
+    /// A read of `current` whose headers are right, and whose `_meta` is this.
+    pub fn read_with_meta(&self, meta: Value) -> Http {
+        let mut message = read_request(CURRENT);
+        let http = self.http(&message);
+        message["params"]["_meta"] = meta;
         http.body(message.to_string())
     }
 
@@ -86,21 +132,21 @@ impl Wire {
     /// A watch whose acknowledgment has come.
     #[track_caller]
     pub fn watch(&self) -> Incoming {
-        let filter = json!({ "notifications": { "resourceSubscriptions": [CURRENT] } });
-        let mut stream = self.http(&request("subscriptions/listen", filter)).open();
+        let mut stream = self.http(&watch_request()).open();
         assert_eq!(stream.event().unwrap()["method"], "notifications/subscriptions/acknowledged");
         stream
     }
 
     pub fn connect(&self) -> TcpStream {
-        connect(self.port)
+        connect(self.port, PATIENCE).unwrap()
     }
 }
 
-fn connect(port: u16) -> TcpStream {
-    let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).and(stream.set_write_timeout(Some(PATIENCE))).unwrap();
-    stream
+fn connect(port: u16, limit: Duration) -> io::Result<TcpStream> {
+    let stream = TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), limit)?;
+    stream.set_read_timeout(Some(limit))?;
+    stream.set_write_timeout(Some(limit))?;
+    Ok(stream)
 }
 
 impl Http {
@@ -132,136 +178,34 @@ impl Http {
         [format!("{}\r\n{headers}\r\n", self.line).as_bytes(), &self.body].concat()
     }
 
-    /// Sends it on a new connection, and reads the response's head.
+    /// Sends it on a new connection, and reads the response's head. `limit` covers the body too.
+    pub fn open_within(&self, limit: Duration) -> io::Result<Incoming> {
+        let deadline = Instant::now() + limit;
+        Incoming::start(self.write(limit)?, Some(deadline))
+    }
+
+    /// The same for a test, which gives each read from the socket its own time.
     #[track_caller]
     pub fn open(&self) -> Incoming {
-        let mut stream = connect(self.port);
-        // A server may refuse, and close, before it has read everything.
-        let _ = stream.write_all(&self.bytes());
-        Incoming::on(BufReader::new(stream))
+        Incoming::on(self.write(PATIENCE).unwrap())
+    }
+
+    /// A server may refuse before it has read everything, and then close or stop reading. So a write
+    /// that fails is no error, and one that the socket's buffer may not hold gets a thread.
+    fn write(&self, limit: Duration) -> io::Result<BufReader<TcpStream>> {
+        let (mut stream, bytes) = (connect(self.port, limit)?, self.bytes());
+        if bytes.len() < 16 << 10 {
+            let _ = stream.write_all(&bytes);
+        } else {
+            let mut stream = stream.try_clone()?;
+            std::thread::spawn(move || stream.write_all(&bytes));
+        }
+        Ok(BufReader::new(stream))
     }
 
     #[track_caller]
     pub fn send(&self) -> Reply {
         self.open().finish().0
-    }
-}
-
-/// A message's first line and headers, or `None` if the connection has ended.
-pub fn read_head(from: &mut impl BufRead) -> Option<Head> {
-    let mut lines = from.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let line = lines.next()?;
-    let header =
-        |line: String| line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()));
-    Some(Head { line, headers: lines.filter_map(header).collect() })
-}
-
-#[derive(Clone, Debug)]
-pub struct Head {
-    pub line: String,
-    /// The names are in lower case.
-    pub headers: Vec<(String, String)>,
-}
-
-impl Head {
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
-    }
-}
-
-/// A response whose body is still to come.
-pub struct Incoming {
-    pub status: u16,
-    pub head: Head,
-    pub connection: BufReader<TcpStream>,
-    unread: Vec<u8>,
-    ended: bool,
-}
-
-impl Incoming {
-    #[track_caller]
-    pub fn on(mut connection: BufReader<TcpStream>) -> Self {
-        let head = read_head(&mut connection).expect("a response");
-        let status = head.line.split(' ').nth(1).unwrap().parse().unwrap();
-        Self { status, head, connection, unread: Vec::new(), ended: false }
-    }
-
-    /// Takes in the next piece of the body, however it is framed.
-    fn more(&mut self) {
-        let from = &mut self.connection;
-        let length = if self.head.header("Transfer-Encoding").is_some() {
-            let size = from.lines().map(Result::unwrap).find(|line| !line.is_empty());
-            let length = size.map_or(0, |size| usize::from_str_radix(&size, 16).unwrap());
-            self.ended = length == 0;
-            length
-        } else if let Some(length) = self.head.header("Content-Length") {
-            self.ended = true;
-            length.parse().unwrap()
-        } else {
-            let length = from.fill_buf().unwrap().len();
-            self.ended = length == 0;
-            length
-        };
-        assert_eq!(from.take(length as u64).read_to_end(&mut self.unread).unwrap(), length, "the body is cut short");
-    }
-
-    /// The stream's next line, or `None` at its end.
-    pub fn line(&mut self) -> Option<String> {
-        while !self.unread.contains(&b'\n') && !self.ended {
-            self.more();
-        }
-        let end = self.unread.iter().position(|&byte| byte == b'\n')?;
-        Some(String::from_utf8(self.unread.drain(..=end).collect()).unwrap().trim_end().into())
-    }
-
-    /// The stream's next message, or `None` at its end.
-    #[track_caller]
-    pub fn event(&mut self) -> Option<Value> {
-        let started = std::time::Instant::now();
-        loop {
-            if let Some(data) = self.line()?.strip_prefix("data:") {
-                return Some(serde_json::from_str(data).unwrap());
-            }
-            assert!(started.elapsed() < PATIENCE, "no event came");
-        }
-    }
-
-    /// The whole response, and the connection for the next request.
-    pub fn finish(mut self) -> (Reply, BufReader<TcpStream>) {
-        while !self.ended {
-            self.more();
-        }
-        (Reply { status: self.status, head: self.head, body: String::from_utf8(self.unread).unwrap() }, self.connection)
-    }
-}
-
-#[derive(Debug)]
-pub struct Reply {
-    pub status: u16,
-    pub head: Head,
-    pub body: String,
-}
-
-impl Reply {
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("expected JSON, got {self:?}"))
-    }
-
-    #[track_caller]
-    pub fn result(&self) -> Value {
-        let result = self.json()["result"].take();
-        assert!(self.status == 200 && result.is_object(), "expected a result, got {self:?}");
-        result
-    }
-
-    /// The HTTP status and the JSON-RPC code.
-    #[track_caller]
-    pub fn error(&self) -> (u16, i64) {
-        (
-            self.status,
-            self.json()["error"]["code"].as_i64().unwrap_or_else(|| panic!("expected an error, got {self:?}")),
-        )
     }
 }
 

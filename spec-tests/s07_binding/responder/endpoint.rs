@@ -9,35 +9,8 @@ use std::io::{BufReader, Read, Write};
 use std::net::TcpListener;
 
 #[test]
-fn r7_1_each_post_gets_one_json_object() {
-    let target = target();
-    let lists = ["server/discover", "resources/list", "resources/templates/list"].map(|name| request(name, json!({})));
-    for message in [read_request(CURRENT)].iter().chain(&lists) {
-        let reply = target.wire.send(message);
-        assert_eq!(reply.head.header("Content-Type").and_then(|t| t.split(';').next()), Some("application/json"));
-        assert!(reply.json()["jsonrpc"] == "2.0" && reply.result().is_object(), "{reply:?}");
-    }
-}
-
-/// Linux has all of 127/8 on loopback, and a listener on every address would hold this one too.
-#[cfg(target_os = "linux")]
-#[test]
-fn r7_1_it_does_not_listen_on_every_address() {
-    let target = target();
-    assert_eq!(TcpListener::bind(("127.0.0.2", target.wire.port)).err().map(|error| error.kind()), None);
-}
-
-#[test]
-fn r7_1_no_earlier_request_and_no_particular_accept_is_needed() {
-    let target = target();
-    let read = target.wire.http(&read_request(CURRENT));
-    for http in [
-        read.clone().header("Accept", "application/json"),
-        read.clone().header("Accept", "*/*"),
-        read.without("Accept"),
-    ] {
-        assert_eq!(http.send().result()["contents"][0]["uri"], CURRENT);
-    }
+fn r7_01_each_post_gets_one_json_object_on_loopback_only() {
+    assert_holds("R7.1");
 }
 
 fn routed(address: &str, path: &str, folder: &Scratch) -> Result<Provider, StartError> {
@@ -46,8 +19,7 @@ fn routed(address: &str, path: &str, folder: &Scratch) -> Result<Provider, Start
 }
 
 #[test]
-fn r7_1_a_listener_on_another_address_may_not_carry_the_endpoint() {
-    ours_only();
+fn r7_01_a_listener_on_another_address_may_not_carry_the_endpoint() {
     let folder = Scratch::new();
     for address in ["0.0.0.0:4000", "127.0.0.2:4000", "[::1]:4000", "127.0.0.1:0"] {
         assert_says(routed(address, "/ambient", &folder).unwrap_err(), &["a port on 127.0.0.1"]);
@@ -56,21 +28,19 @@ fn r7_1_a_listener_on_another_address_may_not_carry_the_endpoint() {
 }
 
 #[test]
-fn r7_2_the_path_has_no_query_or_fragment() {
-    let target = target();
-    assert!(!target.wire.path.contains(['?', '#']), "{}", target.wire.path);
+fn r7_02_the_path_has_no_query_or_fragment() {
+    assert_holds("R7.2");
 }
 
 #[test]
-fn r7_2_an_app_cannot_choose_a_path_of_another_form() {
-    ours_only();
+fn r7_02_an_app_cannot_choose_a_path_of_another_form() {
     for path in ["", "ambient", "/ambient?x=1", "/ambient#x", "/a b"] {
         assert_says(routed("127.0.0.1:4000", path, &Scratch::new()).unwrap_err(), &["no query or fragment"]);
     }
 }
 
 #[test]
-fn r7_2_a_host_uses_the_path_as_given() {
+fn r7_02_a_host_uses_the_path_as_given() {
     let mock = Mock::answering(example("answer"));
     for path in ["/", "/Apps/v1/ambient/", "/a%20b"] {
         mock.publish(|descriptor| descriptor["endpoint"] = format!("http://127.0.0.1:{}{path}", mock.port).into());
@@ -80,28 +50,17 @@ fn r7_2_a_host_uses_the_path_as_given() {
 }
 
 #[test]
-fn r7_3_no_response_gives_the_token_away() {
-    let target = target();
-    let (wire, read) = (&target.wire, target.wire.http(&read_request(CURRENT)));
-    assert!(!wire.token.is_empty());
-    let discover = wire.http(&request("server/discover", json!({})));
-    for http in [discover, read.clone().without("Authorization"), read.clone().body("{"), read] {
-        assert!(!format!("{:?}", http.send()).contains(&wire.token), "the token is in a response");
-    }
+fn r7_03_no_response_gives_the_token_away() {
+    assert_holds("R7.3");
 }
 
 #[test]
-fn r7_3_each_start_has_a_token_that_is_good_nowhere_else() {
-    ours_only();
+fn r7_03_each_start_has_a_token_that_is_good_nowhere_else() {
     let (one, other) = (App::start(), App::start());
     assert!(one.wire.token.len() >= 32 && one.folder.files().len() == 1);
     let borrowed =
         other.wire.http(&read_request(CURRENT)).header("Authorization", &format!("Bearer {}", one.wire.token));
     assert_eq!(borrowed.send().status, 401);
-}
-
-fn allows_other_origins(reply: &Reply) -> bool {
-    reply.head.headers.iter().any(|(name, _)| name.starts_with("access-control-allow-"))
 }
 
 /// A read, a web page's read and preflight, and a read without the token.
@@ -113,11 +72,8 @@ fn probes(wire: &Wire) -> [Http; 4] {
 }
 
 #[test]
-fn r7_4_no_response_allows_another_origin() {
-    let target = target();
-    for reply in probes(&target.wire).iter().map(Http::send) {
-        assert!(!allows_other_origins(&reply), "{reply:?}");
-    }
+fn r7_04_no_response_allows_another_origin() {
+    assert_holds("R7.4");
 }
 
 /// An app's own server, which frames the response itself, for one request.
@@ -135,8 +91,7 @@ fn serve_one(listener: &TcpListener, responder: &Responder) {
 }
 
 #[test]
-fn r7_4_the_path_may_be_a_route_on_the_apps_own_listener() {
-    ours_only();
+fn r7_04_the_path_may_be_a_route_on_the_apps_own_listener() {
     let (listener, folder) = (TcpListener::bind("127.0.0.1:0").unwrap(), Scratch::new());
     let address = listener.local_addr().unwrap().to_string();
     let provider = routed(&address, "/api/ambient", &folder).unwrap();
@@ -147,15 +102,14 @@ fn r7_4_the_path_may_be_a_route_on_the_apps_own_listener() {
     assert_eq!(selected(&host_in(&folder).read(std::process::id()).unwrap()), "The Moon causes two tides a day.");
     let replies = probes(&wire).map(|http| http.send());
     assert_eq!(replies.each_ref().map(|reply| reply.status), [200, 403, 403, 401]);
-    assert!(!replies.iter().any(allows_other_origins));
+    assert!(!replies.iter().any(|reply| reply.head.allows_other_origins()));
     drop(provider);
     assert_eq!(wire.send(&read_request(CURRENT)).status, 404, "the listener outlives the provider, the route does not");
     server.join().unwrap();
 }
 
 #[test]
-fn r7_4_the_example_shares_its_listener_with_the_apps_pages() {
-    ours_only();
+fn r7_04_the_example_shares_its_listener_with_the_apps_pages() {
     let folder = Scratch::new();
     let app = Child::start(&mut program(example_program("shared_listener"), &folder));
     let started = app.line();
@@ -163,7 +117,8 @@ fn r7_4_the_example_shares_its_listener_with_the_apps_pages() {
     assert_eq!(started, format!("pid {} at http://127.0.0.1:{}", app.pid(), wire.port));
 
     assert_eq!(host_in(&folder).read(app.pid()).unwrap().confirmed().root.children[0].id, "page-1");
-    assert_eq!(probes(&wire).map(|http| http.send().status), [200, 403, 403, 401]);
+    let report = crate::checker::check(&folder.join(&folder.files()[0]), PATIENT, None);
+    assert!(report.verdict() == crate::checker::Verdict::Passed && report.ids("warning").is_empty(), "{report}");
     let mut page = wire.http(&json!({})).without("Authorization").body("");
     page.line = "GET / HTTP/1.1".into();
     assert_eq!(page.send().body, "The app's own pages.\n");

@@ -1,8 +1,6 @@
-//! 7.1 to 7.6: what a provider answers. A test that calls `target()` asks only what upstream asks.
+//! 7.1 to 7.6: what a provider answers.
 
 mod endpoint;
 mod older;
 mod refusals;
 mod resources;
-
-const EXTENSION: &str = "io.github.ambientcontextprotocol/context";

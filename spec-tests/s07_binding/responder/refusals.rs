@@ -1,22 +1,12 @@
 //! 7.4: errors and refusals.
 
 use crate::support::*;
-use serde_json::{Value, json};
-use std::io::{self, BufReader, Read, Write};
-
-const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
-const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+use serde_json::json;
+use std::io::{self, Read};
 
 /// A right read, to make wrong.
 fn read(wire: &Wire) -> Http {
     wire.http(&read_request(CURRENT))
-}
-
-/// A read whose headers are right, and whose `_meta` is this.
-fn with_meta(wire: &Wire, meta: Value) -> Http {
-    let mut message = read_request(CURRENT);
-    message["params"]["_meta"] = meta;
-    read(wire).body(message.to_string())
 }
 
 /// A right read of exactly this many bytes.
@@ -27,21 +17,12 @@ fn padded(wire: &Wire, length: usize) -> Http {
 }
 
 #[test]
-fn r7_9_any_origin_is_refused_first_and_with_no_body() {
-    let target = target();
-    for origin in ["https://example.com", "null", &format!("http://127.0.0.1:{}", target.wire.port)] {
-        let http = read(&target.wire).header("origin", origin);
-        let stranger = http.clone().without("Authorization").body("");
-        for http in [http, stranger.clone().method("OPTIONS"), stranger.clone().method("GET"), stranger] {
-            let reply = http.send();
-            assert_eq!((reply.status, reply.body.as_str()), (403, ""), "{} from {origin}", http.line);
-        }
-    }
+fn r7_09_any_origin_is_refused_first_and_with_no_body() {
+    assert_holds("R7.9");
 }
 
 #[test]
-fn r7_9_the_checks_come_in_the_order_given_and_serving_goes_on() {
-    ours_only();
+fn r7_09_the_checks_come_in_the_order_given_and_serving_goes_on() {
     let app = App::start();
     let with = |http: Http, meta| {
         http.body(json!({ "jsonrpc": "2.0", "id": 1, "method": "no/such", "params": meta }).to_string())
@@ -71,23 +52,11 @@ fn r7_9_the_checks_come_in_the_order_given_and_serving_goes_on() {
 
 #[test]
 fn r7_10_a_request_without_the_token_is_refused() {
-    let target = target();
-    let (wire, token) = (&target.wire, &target.wire.token);
-    let (cut, same_length) = (&token[..token.len() - 1], "~".repeat(token.len()));
-    let wrong = [format!("Bearer {cut}"), format!("Bearer {cut}~"), format!("Bearer {token}0")];
-    for credentials in
-        wrong.into_iter().chain([format!("Bearer {same_length}"), format!("Basic {token}"), "Bearer".into()])
-    {
-        assert_eq!(read(wire).header("Authorization", &credentials).send().status, 401);
-    }
-    for message in [read_request(CURRENT), request("server/discover", json!({})), example("initialize-request")] {
-        assert_eq!(wire.http(&message).without("Authorization").send().status, 401, "{message}");
-    }
+    assert_holds("R7.10");
 }
 
 #[test]
 fn r7_10_the_scheme_is_named_in_the_refusal_and_read_in_any_case() {
-    ours_only();
     let app = App::start();
     let sent = |credentials: &str| read(&app.wire).header("authorization", credentials).send();
     assert_eq!(sent(&app.wire.token).head.header("WWW-Authenticate"), Some("Bearer"));
@@ -95,33 +64,12 @@ fn r7_10_the_scheme_is_named_in_the_refusal_and_read_in_any_case() {
 }
 
 #[test]
-fn r7_11_only_post_is_served() {
-    let target = target();
-    for method in ["GET", "PUT", "DELETE", "OPTIONS"] {
-        assert_eq!(read(&target.wire).method(method).body("").send().status, 405, "{method}");
-    }
-}
-
-#[test]
-fn r7_11_a_body_too_large_for_the_provider_gets_413() {
-    let target = target();
-    let (stream, bytes) = (target.wire.connect(), padded(&target.wire, 8 << 20).bytes());
-    let head = std::thread::scope(|scope| {
-        scope.spawn(|| (&stream).write_all(&bytes));
-        let head = read_head(&mut BufReader::new(&stream));
-        let _ = stream.shutdown(std::net::Shutdown::Both);
-        head
-    });
-    match head.as_ref().and_then(|head| head.line.split(' ').nth(1)) {
-        Some("200") => skip("it takes a body of 8 MiB"),
-        None => skip("it closed the connection before its refusal could be read"),
-        status => assert_eq!(status, Some("413")),
-    }
+fn r7_11_another_method_gets_405_and_a_large_body_413() {
+    assert_holds("R7.11");
 }
 
 #[test]
 fn r7_11_the_limit_is_one_mebibyte_declared_or_not() {
-    ours_only();
     let app = App::start();
     assert_eq!([1 << 20, (1 << 20) + 1].map(|length| padded(&app.wire, length).send().status), [200, 413]);
     for length in ["1048577", "1073741824", "99999999999999999999999"] {
@@ -139,21 +87,12 @@ fn r7_11_the_limit_is_one_mebibyte_declared_or_not() {
 }
 
 #[test]
-fn r7_12_a_body_that_is_no_request_is_refused() {
-    let target = target();
-    for body in ["{", "context, please", "7", r#"{"hello":1}"#] {
-        // Upstream names the two codes together.
-        let error = read(&target.wire).body(body).send().error();
-        assert!(
-            matches!(error, (400, -32700 | -32600)),
-            "expected 400 with -32700 or -32600 for {body}, got {error:?}"
-        );
-    }
+fn r7_12_a_body_is_one_json_rpc_request() {
+    assert_holds("R7.12");
 }
 
 #[test]
 fn r7_12_each_kind_of_bad_body_has_its_code() {
-    ours_only();
     let app = App::start();
     let ping = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
     let with = |old, new| (ping.replace(old, new), -32600);
@@ -173,26 +112,13 @@ fn r7_12_each_kind_of_bad_body_has_its_code() {
     ];
     for (body, code) in not_json.into_iter().chain(not_a_request) {
         let reply = app.wire.http(&json!({})).body(body.clone()).send();
-        assert_eq!((reply.error(), reply.json().get("id")), ((400, code), Some(&Value::Null)), "{body:.80}");
+        assert_eq!((reply.error(), reply.json().get("id")), ((400, code), None), "{body:.80}");
     }
     assert_eq!(read(&app.wire).body(*b"\"\xff\"").send().error(), (400, -32700));
 }
 
 #[test]
-fn r7_12_an_id_comes_back_unchanged() {
-    let target = target();
-    for id in [json!(0), json!(-7), json!((1u64 << 53) - 1), json!("7"), json!("a \"b\" é")] {
-        for uri in [CURRENT, "ambient://nothing"] {
-            let mut message = read_request(uri);
-            message["id"] = id.clone();
-            assert_eq!(target.wire.send(&message).json()["id"], id);
-        }
-    }
-}
-
-#[test]
 fn r7_12_an_id_may_be_of_any_size() {
-    ours_only();
     let app = App::start();
     let id = format!(r#""id":{},"#, "9".repeat(400));
     let body = read_request(CURRENT).to_string().replace(r#""id":1,"#, &id);
@@ -201,45 +127,27 @@ fn r7_12_an_id_may_be_of_any_size() {
 }
 
 #[test]
-fn r7_12_a_notification_gets_202_and_no_body() {
-    let target = target();
-    let reply = target.wire.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
-    assert_eq!((reply.status, reply.body.as_str()), (202, ""));
-}
-
-#[test]
 fn r7_13_meta_needs_the_version_and_the_capabilities() {
-    let target = target();
-    for meta in [json!({}), json!({ VERSION: "2026-07-28" }), json!({ CAPABILITIES: {} })] {
-        assert_eq!(with_meta(&target.wire, meta.clone()).send().error(), (400, -32602), "{meta}");
-    }
+    assert_holds("R7.13");
 }
 
 #[test]
 fn r7_13_one_of_the_wrong_type_is_lacking() {
-    ours_only();
     let app = App::start();
     for meta in
         [json!(7), json!({ VERSION: 2026, CAPABILITIES: {} }), json!({ VERSION: "2026-07-28", CAPABILITIES: [] })]
     {
-        assert_eq!(with_meta(&app.wire, meta.clone()).send().error(), (400, -32602), "{meta}");
+        assert_eq!(app.wire.read_with_meta(meta.clone()).send().error(), (400, -32602), "{meta}");
     }
 }
 
 #[test]
 fn r7_14_the_headers_mirror_the_body() {
-    let target = target();
-    for (name, other) in
-        [("MCP-Protocol-Version", "2025-11-25"), ("Mcp-Method", "resources/list"), ("Mcp-Name", "ambient://other")]
-    {
-        assert_eq!(read(&target.wire).without(name).send().error(), (400, -32020), "no {name}");
-        assert_eq!(read(&target.wire).header(name, other).send().error(), (400, -32020), "another {name}");
-    }
+    assert_holds("R7.14");
 }
 
 #[test]
 fn r7_14_so_do_a_tools_name_and_a_header_sent_twice() {
-    ours_only();
     let app = App::with(|builder| builder.tool());
     let call = app.wire.http(&request("tools/call", json!({ "name": "context_current" })));
     let mut twice = call.clone();
@@ -250,15 +158,7 @@ fn r7_14_so_do_a_tools_name_and_a_header_sent_twice() {
 }
 
 #[test]
-fn r7_14_the_name_may_be_in_base64() {
-    let target = target();
-    let reply = read(&target.wire).header("Mcp-Name", "=?base64?YW1iaWVudDovL2N1cnJlbnQ=?=").send();
-    assert_eq!(reply.result()["contents"][0]["uri"], CURRENT);
-}
-
-#[test]
 fn r7_14_only_the_name_may_be_in_base64() {
-    ours_only();
     let app = App::start();
     let sent =
         |uri, name, base64| app.wire.http(&read_request(uri)).header(name, &format!("=?base64?{base64}?=")).send();
@@ -272,27 +172,16 @@ fn r7_14_only_the_name_may_be_in_base64() {
 
 #[test]
 fn r7_15_an_unknown_revision_is_told_the_supported_ones() {
-    let target = target();
-    let http = with_meta(&target.wire, json!({ VERSION: "2099-01-01", CAPABILITIES: {} }));
-    let reply = http.header("MCP-Protocol-Version", "2099-01-01").send();
-    assert_eq!(reply.error(), (400, -32022));
-    let data = &reply.json()["error"]["data"];
-    assert_eq!(data["requested"], "2099-01-01");
-    assert!(data["supported"].as_array().is_some_and(|all| all.contains(&json!("2026-07-28"))), "{data}");
+    assert_holds("R7.15");
 }
 
 #[test]
 fn r7_16_an_unknown_method_or_one_not_offered_is_404() {
-    let target = target();
-    assert_eq!(target.wire.send(&request("no/such", json!({}))).error(), (404, -32601));
-    if target.wire.result("server/discover", json!({}))["capabilities"]["resources"]["subscribe"] != true {
-        assert_eq!(target.wire.send(&example("watch-request")).error(), (404, -32601));
-    }
+    assert_holds("R7.16");
 }
 
 #[test]
 fn r7_16_so_are_a_watch_that_is_off_and_a_method_of_the_other_era() {
-    ours_only();
     let app = App::with(|plain| plain);
     for message in [example("watch-request"), request("initialize", json!({}))] {
         assert_eq!(app.wire.http(&message).open().status, 404, "{message}");
@@ -301,15 +190,11 @@ fn r7_16_so_are_a_watch_that_is_off_and_a_method_of_the_other_era() {
 
 #[test]
 fn r7_17_an_unknown_resource_is_an_error() {
-    let target = target();
-    for uri in ["ambient://nothing", "ambient://location/never-issued-7f3a9c"] {
-        assert_eq!(target.wire.send(&read_request(uri)).error().1, -32602, "{uri}");
-    }
+    assert_holds("R7.17");
 }
 
 #[test]
 fn r7_17_an_address_that_holds_no_id_is_not_put_to_the_app() {
-    ours_only();
     let app = App::start();
     for uri in ["ambient://current/", "ambient://location/", "ambient://location/a\"b", "ambient://location/sel-4?x"] {
         let error = app.wire.send(&read_request(uri)).json()["error"].take();
@@ -323,7 +208,6 @@ fn r7_17_an_address_that_holds_no_id_is_not_put_to_the_app() {
 
 #[test]
 fn r7_18_an_app_with_no_answer_says_why() {
-    ours_only();
     let app = App::start();
     fail(&app);
     assert_eq!(read(&app.wire).send().json()["error"], json!({ "code": -32603, "message": "the document is loading" }));
@@ -331,7 +215,6 @@ fn r7_18_an_app_with_no_answer_says_why() {
 
 #[test]
 fn r7_18_the_limit_is_16_mebibytes_as_the_answer_travels() {
-    ours_only();
     let app = App::start();
     // Escaped twice, each of these takes four bytes.
     let quotes = "\"".repeat(1000);
@@ -347,7 +230,6 @@ fn r7_18_the_limit_is_16_mebibytes_as_the_answer_travels() {
 
 #[test]
 fn r7_18_a_selection_of_50_megabytes_is_refused_by_naming_the_limit() {
-    ours_only();
     let app = App::with(|builder| builder.tool());
     app.show(selecting_50_mb());
     assert_says(app.host().read(std::process::id()).unwrap_err(), &["16 MiB"]);
@@ -357,4 +239,9 @@ fn r7_18_a_selection_of_50_megabytes_is_refused_by_naming_the_limit() {
     );
     app.show(selecting("less"));
     assert_eq!(selected(&app.read()), "less");
+}
+
+#[test]
+fn r7_33_a_host_header_that_names_another_machine_is_refused() {
+    assert_holds("R7.33");
 }

@@ -62,7 +62,6 @@ pub struct Apart {
 
 /// Runs `test` against such a provider, which must then stop cleanly, having printed nothing.
 pub fn apart(test: impl FnOnce(&mut Apart)) {
-    ours_only();
     if is_again() {
         return be_the_app();
     }

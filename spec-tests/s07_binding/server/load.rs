@@ -63,7 +63,6 @@ fn r7_31_five_hundred_idle_or_dripping_connections_shut_no_host_out() {
 
 #[test]
 fn r7_31_the_57th_connection_takes_the_place_of_the_oldest_without_the_token() {
-    ours_only();
     let app = App::start();
     let ask = |client: Client| client.send(read(&app.wire).bytes()).served();
     let hosts = |count| (0..count).map(|_| ask(Client::to(&app.wire))).collect::<Vec<_>>();
@@ -142,7 +141,6 @@ fn r7_31_ten_thousand_reads_leak_nothing() {
 #[test]
 #[cfg(target_os = "linux")]
 fn r7_31_a_thousand_starts_and_stops_leak_nothing() {
-    ours_only();
     alone(&format!("ulimit -n 256; {GLIBC}"), || {
         let before = Usage::now();
         for _ in 0..1000 {

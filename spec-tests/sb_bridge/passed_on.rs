@@ -1,7 +1,7 @@
 //! B.4: what is passed on.
 
 use super::client::*;
-use crate::a_consent::apps::*;
+use crate::sa_consent::apps::*;
 use crate::support::*;
 use serde_json::{Value, json};
 

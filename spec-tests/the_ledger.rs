@@ -14,10 +14,10 @@ const SECTIONS: [(&str, &str, &str, &[&str]); 10] = [
     ("8.", "discovery", "s08_discovery", &["versioning"]),
     ("7.", "binding", "s07_binding", &["elements", "locations", "operations", "versioning"]),
     ("9.", "rules", "s09_rules", PROTOCOL.split_at(6).0),
-    ("Appendix A.", "consent", "a_consent", PROTOCOL.split_at(7).0),
-    ("Appendix B.", "bridge", "b_bridge", &PROTOCOL),
+    ("Appendix A.", "consent", "sa_consent", PROTOCOL.split_at(7).0),
+    ("Appendix B.", "bridge", "sb_bridge", &PROTOCOL),
     // A program of its own, so the compiler keeps it to the public API.
-    ("Appendix C.", "bin", "c_command", &[]),
+    ("Appendix C.", "bin", "sc_command", &[]),
 ];
 const PROTOCOL: [&str; 8] =
     ["versioning", "elements", "locations", "operations", "discovery", "binding", "rules", "consent"];
@@ -42,15 +42,16 @@ fn source(module: &str) -> String {
 /// Each requirement's id, and whether it is marked untested with a reason.
 fn requirements() -> Vec<(&'static str, bool)> {
     let statements = SPEC.lines().filter_map(|line| line.strip_prefix("- **")?.split_once("** "));
-    statements.map(|(id, text)| (id, text.starts_with("*(untested: "))).collect()
+    statements.map(|(id, text)| (id, text.contains("*(untested: "))).collect()
 }
 
-/// What the names of a requirement's tests begin with: `s08_discovery` and `r8_13_` for R8.13.
+/// What the names of a requirement's tests begin with: `s08_discovery` and `r8_02_` for R8.2.
 fn test_prefixes(id: &str) -> (&'static str, String) {
-    let section = format!("{}.", &id[1..id.find('.').unwrap()]);
+    let (prefix, number) = id.split_once('.').unwrap();
+    let section = format!("{}.", &prefix[1..]);
     let (.., tests, _) =
         SECTIONS.iter().find(|(heading, ..)| heading.trim_start_matches("Appendix ") == section).unwrap();
-    (tests, format!("{}_", id.to_lowercase().replace('.', "_")))
+    (tests, format!("{}_{number:0>2}_", prefix.to_lowercase()))
 }
 
 /// Asks this very program, because a search of the source would count tests that are turned off.

@@ -5,7 +5,7 @@ use ambient_context::operations::is_control;
 use std::process::Stdio;
 
 #[test]
-fn rc_1_help_shows_the_flags_of_the_synopsis_and_an_example() {
+fn rc_01_help_shows_the_flags_of_the_synopsis_and_an_example() {
     let folder = Scratch::new();
     let overview = done(typed(&folder, "--help"));
     assert_says(&overview, &["Exit status", "Example:\n  ambient-context read"]);
@@ -28,14 +28,14 @@ fn rc_1_help_shows_the_flags_of_the_synopsis_and_an_example() {
 }
 
 #[test]
-fn rc_1_version_shows_the_version() {
+fn rc_01_version_shows_the_version() {
     for words in ["--version", "-V", "read --version", "serve -V"] {
         assert_eq!(done(typed(&Scratch::new(), words)), format!("ambient-context {}\n", env!("CARGO_PKG_VERSION")));
     }
 }
 
 #[test]
-fn rc_1_a_value_follows_a_space_or_an_equals_sign_and_the_last_one_counts() {
+fn rc_01_a_value_follows_a_space_or_an_equals_sign_and_the_last_one_counts() {
     let (app, pid) = (App::start(), std::process::id());
     let attached = done(typed(&app.folder, &format!("read --pid=1 --pid={pid} --timeout=30000 --delay=0")));
     assert_eq!(attached, done(of_us(&app.folder, "read")));
@@ -43,7 +43,7 @@ fn rc_1_a_value_follows_a_space_or_an_equals_sign_and_the_last_one_counts() {
 }
 
 #[test]
-fn rc_2_a_usage_error_names_the_word() {
+fn rc_02_a_usage_error_names_the_word() {
     let folder = Scratch::new();
     for (words, named) in [
         ("", "name a subcommand"),
@@ -76,7 +76,7 @@ fn rc_2_a_usage_error_names_the_word() {
 }
 
 #[test]
-fn rc_3_the_exit_status_tells_the_outcome_and_the_reason_is_on_standard_error() {
+fn rc_03_the_exit_status_tells_the_outcome_and_the_reason_is_on_standard_error() {
     let app = App::start();
     assert_says(done(of_us(&app.folder, "read")), &["tides.md"]);
     assert_says(fails(1, of_us(&Scratch::new(), "read")), &["ambient-context: no context", "not a provider"]);
@@ -86,7 +86,7 @@ fn rc_3_the_exit_status_tells_the_outcome_and_the_reason_is_on_standard_error() 
 }
 
 #[test]
-fn rc_3_no_context_names_the_check_that_failed() {
+fn rc_03_no_context_names_the_check_that_failed() {
     let failing = App::start();
     failing.answer_with(|| Err("the document is locked".into()));
     assert_says(fails(1, of_us(&failing.folder, "read")), &["the document is locked"]);
@@ -115,7 +115,7 @@ pub fn closed_pipe() -> std::os::fd::OwnedFd {
 }
 
 #[test]
-fn rc_4_a_closed_pipe_ends_the_command_quietly() {
+fn rc_04_a_closed_pipe_ends_the_command_quietly() {
     let app = App::start();
     let folder = &app.folder;
     for command in [of_us(folder, "read"), of_us(folder, "watch"), typed(folder, "list"), typed(folder, "--help")] {
@@ -124,7 +124,7 @@ fn rc_4_a_closed_pipe_ends_the_command_quietly() {
 }
 
 #[test]
-fn rc_4_a_watch_ends_when_its_reader_has_had_enough() {
+fn rc_04_a_watch_ends_when_its_reader_has_had_enough() {
     let app = App::start();
     let mut pipeline = program("/bin/sh", &app.folder);
     pipeline.args([
@@ -148,7 +148,7 @@ fn rc_4_a_watch_ends_when_its_reader_has_had_enough() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn rc_4_a_full_disk_is_not_taken_for_a_closed_pipe() {
+fn rc_04_a_full_disk_is_not_taken_for_a_closed_pipe() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     let (status, reason) = writing_to(full, typed(&Scratch::new(), "list"));
     assert_eq!(status, Some(1));
@@ -164,7 +164,7 @@ fn assert_harmless(text: &str) {
 }
 
 #[test]
-fn rc_5_text_from_an_app_never_reaches_the_terminal_as_control_characters() {
+fn rc_05_text_from_an_app_never_reaches_the_terminal_as_control_characters() {
     let text = json!(STEERING);
     let blocks = json!([{ "type": "text", "text": text }, { "type": "resource_link", "uri": text, "name": text }]);
     let child = json!({
@@ -191,7 +191,7 @@ fn rc_5_text_from_an_app_never_reaches_the_terminal_as_control_characters() {
 }
 
 #[test]
-fn rc_5_the_token_is_never_printed() {
+fn rc_05_the_token_is_never_printed() {
     // Not even when the provider says it back, or when it stands in the wrong place in the file.
     let mock = Mock::start(|request, stream| {
         let error = json!({ "code": -32603, "message": request.head.header("Authorization") });

@@ -1,13 +1,13 @@
 //! B.2: the tools, and their refusals.
 
 use super::client::*;
-use crate::a_consent::apps::*;
+use crate::sa_consent::apps::*;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 
 #[test]
-fn rb_5_the_six_tools_have_the_arguments_of_the_specs_table() {
+fn rb_05_the_six_tools_have_the_arguments_of_the_specs_table() {
     let folder = Scratch::new();
     let mut mcp = Mcp::start(&folder, &[]);
     let tools = mcp.ask("tools/list", json!({}))["result"]["tools"].take();
@@ -29,7 +29,7 @@ fn rb_5_the_six_tools_have_the_arguments_of_the_specs_table() {
 }
 
 #[test]
-fn rb_5_status_shows_apps_and_bindings_but_no_content_and_raises_no_prompt() {
+fn rb_05_status_shows_apps_and_bindings_but_no_content_and_raises_no_prompt() {
     let app = Gated::start();
     let (mut mcp, instance) = (Mcp::start(&app.folder, &[]), app.wire().descriptor["instance"].take());
     let described = |access: &str| json!([{ "app": our_id(), "pid": std::process::id(), "name": "Cases", "instance": instance, "access": access }]);
@@ -51,7 +51,7 @@ fn rb_5_status_shows_apps_and_bindings_but_no_content_and_raises_no_prompt() {
 }
 
 #[test]
-fn rb_5_a_granted_binding_reads_locates_calls_and_is_released() {
+fn rb_05_a_granted_binding_reads_locates_calls_and_is_released() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);
     let binding = mcp.admitted(json!({}), || app.consent.approve(1));
@@ -82,7 +82,7 @@ fn rb_5_a_granted_binding_reads_locates_calls_and_is_released() {
 }
 
 #[test]
-fn rb_5_request_access_waits_as_long_as_it_is_told_to() {
+fn rb_05_request_access_waits_as_long_as_it_is_told_to() {
     let app = Gated::start();
     let (mut mcp, started) = (Mcp::start(&app.folder, &[]), Instant::now());
     let result = mcp.tool("request_access", json!({ "wait_seconds": 0.35 }));
@@ -91,7 +91,7 @@ fn rb_5_request_access_waits_as_long_as_it_is_told_to() {
 
 #[test]
 #[ignore = "waits out 50 s"]
-fn rb_5_request_access_waits_25_seconds_unless_told_and_50_at_most() {
+fn rb_05_request_access_waits_25_seconds_unless_told_and_50_at_most() {
     let app = Gated::start();
     let (mut mcp, started) = (Mcp::start(&app.folder, &[]), Instant::now());
     let waits = [(json!({}), 25), (json!({ "wait_seconds": 50 }), 50), (json!({ "wait_seconds": 500 }), 50)];
@@ -104,7 +104,7 @@ fn rb_5_request_access_waits_25_seconds_unless_told_and_50_at_most() {
 }
 
 #[test]
-fn rb_6_a_wrong_call_is_refused_with_its_reason_and_the_next_step() {
+fn rb_06_a_wrong_call_is_refused_with_its_reason_and_the_next_step() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);
     let b = mcp.admitted(json!({}), || app.consent.approve(1));
@@ -146,7 +146,7 @@ fn rb_6_a_wrong_call_is_refused_with_its_reason_and_the_next_step() {
 }
 
 #[test]
-fn rb_6_a_request_that_ends_ungranted_says_how() {
+fn rb_06_a_request_that_ends_ungranted_says_how() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);
     let endings: [(&dyn Fn(), &str, &str); 4] = [
@@ -175,7 +175,7 @@ fn rb_6_a_request_that_ends_ungranted_says_how() {
 }
 
 #[test]
-fn rb_6_a_call_whose_answer_is_lost_has_an_unknown_outcome() {
+fn rb_06_a_call_whose_answer_is_lost_has_an_unknown_outcome() {
     let mock = approving(|_, _| {});
     let mut mcp = Mcp::start(&mock.folder, &[]);
     let binding = mcp.granted(json!({}));

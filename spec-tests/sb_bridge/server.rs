@@ -1,7 +1,7 @@
 //! B.1: the server.
 
 use super::client::*;
-use crate::a_consent::apps::*;
+use crate::sa_consent::apps::*;
 use crate::support::*;
 use ambient_context::bridge::Bridge;
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ fn cancel(id: Value) -> Value {
 }
 
 #[test]
-fn rb_1_it_speaks_both_eras_and_starts_with_no_app() {
+fn rb_01_it_speaks_both_eras_and_starts_with_no_app() {
     let folder = Scratch::new();
     let mut mcp = Mcp::start(&folder.join("not-made-yet"), &[]);
     let discovered = mcp.ask("server/discover", json!({}))["result"].take();
@@ -40,7 +40,7 @@ fn rb_1_it_speaks_both_eras_and_starts_with_no_app() {
 }
 
 #[test]
-fn rb_1_apps_are_found_at_each_call_and_the_tools_never_vary() {
+fn rb_01_apps_are_found_at_each_call_and_the_tools_never_vary() {
     for modern in [true, false] {
         let app = Gated::off();
         let mut mcp = Mcp { modern, ..Mcp::start(&app.folder, &[]) };
@@ -55,7 +55,7 @@ fn rb_1_apps_are_found_at_each_call_and_the_tools_never_vary() {
 }
 
 #[test]
-fn rb_1_an_id_of_any_size_comes_back_unchanged() {
+fn rb_01_an_id_of_any_size_comes_back_unchanged() {
     let folder = Scratch::new();
     let mut mcp = Mcp::start(&folder, &[]);
     for id in ["0", "-1", r#""""#, &"9".repeat(30), &"9".repeat(400)] {
@@ -65,7 +65,7 @@ fn rb_1_an_id_of_any_size_comes_back_unchanged() {
 }
 
 #[test]
-fn rb_1_the_library_serves_the_same_and_raises_no_prompt_once_closed() {
+fn rb_01_the_library_serves_the_same_and_raises_no_prompt_once_closed() {
     let app = Gated::start();
     let bridge = Arc::new(Bridge::new(host_in(&app.folder)).unwrap());
     let ((input, mut to), (from, output)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
@@ -86,7 +86,7 @@ fn rb_1_the_library_serves_the_same_and_raises_no_prompt_once_closed() {
 }
 
 #[test]
-fn rb_2_a_bad_line_gets_an_error_and_the_next_is_served() {
+fn rb_02_a_bad_line_gets_an_error_and_the_next_is_served() {
     let folder = Scratch::new();
     let mut mcp = Mcp::start(&folder, &[]);
     let padded = |length: usize| PING.to_owned() + &" ".repeat(length - PING.len());
@@ -108,7 +108,7 @@ fn rb_2_a_bad_line_gets_an_error_and_the_next_is_served() {
 }
 
 #[test]
-fn rb_2_damaged_lines_crash_nothing_and_get_no_content() {
+fn rb_02_damaged_lines_crash_nothing_and_get_no_content() {
     let (app, mut rng) = (Gated::start(), Rng(2));
     let mut mcp = Mcp::start(&app.folder, &[]);
     let ended = mcp.admitted(json!({}), || app.consent.approve(1));
@@ -134,7 +134,7 @@ fn rb_2_damaged_lines_crash_nothing_and_get_no_content() {
 }
 
 #[test]
-fn rb_3_thirty_two_calls_wait_on_one_prompt_and_others_are_answered_meanwhile() {
+fn rb_03_thirty_two_calls_wait_on_one_prompt_and_others_are_answered_meanwhile() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);
     (0..32).for_each(|id| mcp.begin(id, "request_access", json!({ "wait_seconds": 1e300 })));
@@ -147,7 +147,7 @@ fn rb_3_thirty_two_calls_wait_on_one_prompt_and_others_are_answered_meanwhile() 
 }
 
 #[test]
-fn rb_3_a_cancelled_call_gets_no_reply_and_withdraws_its_request() {
+fn rb_03_a_cancelled_call_gets_no_reply_and_withdraws_its_request() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);
     mcp.begin(1, "request_access", json!({}));
@@ -165,7 +165,7 @@ fn rb_3_a_cancelled_call_gets_no_reply_and_withdraws_its_request() {
 }
 
 #[test]
-fn rb_4_at_end_of_input_or_a_signal_it_withdraws_everything_and_exits() {
+fn rb_04_at_end_of_input_or_a_signal_it_withdraws_everything_and_exits() {
     for signal in [None, Some(libc::SIGINT), Some(libc::SIGTERM), Some(libc::SIGHUP)] {
         let (app, project) = (Gated::start(), project("one"));
         let (mut editor, mut mcp) = (Editor::on(&app.folder, &project), Mcp::start(&app.folder, &[]));
@@ -183,7 +183,7 @@ fn rb_4_at_end_of_input_or_a_signal_it_withdraws_everything_and_exits() {
 }
 
 #[test]
-fn rb_4_it_exits_when_its_client_has_stopped_listening() {
+fn rb_04_it_exits_when_its_client_has_stopped_listening() {
     let (folder, (_, unheard)) = (Scratch::new(), std::io::pipe().unwrap());
     let mut bridge = command(&folder, &["mcp"]).stdin(Stdio::piped()).stdout(unheard).spawn().unwrap();
     let mut input = bridge.stdin.take().unwrap();
@@ -192,7 +192,7 @@ fn rb_4_it_exits_when_its_client_has_stopped_listening() {
 }
 
 #[test]
-fn rb_4_a_frozen_app_does_not_keep_it_from_exiting() {
+fn rb_04_a_frozen_app_does_not_keep_it_from_exiting() {
     let (folder, project) = (Scratch::new(), project("one"));
     let (mut editor, mut mcp) = (Editor::on(&folder, &project), Mcp::start(&folder, &[]));
     let binding = mcp.admitted(json!({}), || _ = editor.ok("approve 1"));

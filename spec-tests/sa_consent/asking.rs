@@ -10,7 +10,7 @@ const LEASE: Duration = Duration::from_secs(60);
 const INSTANT: Duration = Duration::from_nanos(1);
 
 #[test]
-fn ra_5_a_request_raises_one_prompt_and_nothing_else_does() {
+fn ra_05_a_request_raises_one_prompt_and_nothing_else_does() {
     let app = Gated::start();
     let result = app.wire().send(&example("access-request")).result();
     assert_eq!(result["state"], "pending");
@@ -23,7 +23,7 @@ fn ra_5_a_request_raises_one_prompt_and_nothing_else_does() {
 }
 
 #[test]
-fn ra_5_a_request_needs_a_session_a_label_and_an_open_project() {
+fn ra_05_a_request_needs_a_session_a_label_and_an_open_project() {
     let app = Gated::start();
     let ask = |session: Value, label: Value| {
         outcome(&app.wire(), &request("access/request", json!({ "session": session, "label": label })))
@@ -40,7 +40,7 @@ fn ra_5_a_request_needs_a_session_a_label_and_an_open_project() {
 }
 
 #[test]
-fn ra_6_the_ticket_is_given_once_and_is_the_only_authority() {
+fn ra_06_the_ticket_is_given_once_and_is_the_only_authority() {
     let app = Gated::start();
     let (ticket, other) = (app.grant("s"), app.ask("s").unwrap());
     assert!(ticket.len() == 64 && ticket.chars().zip(other.chars()).filter(|(a, b)| a == b).count() < 32);
@@ -53,7 +53,7 @@ fn ra_6_the_ticket_is_given_once_and_is_the_only_authority() {
 }
 
 #[test]
-fn ra_6_the_label_is_one_harmless_line() {
+fn ra_06_the_label_is_one_harmless_line() {
     let app = Gated::start();
     let (longest, cut) = ("é".repeat(80), "é".repeat(79) + "…");
     let labels = [("Eve\u{1b}[2J\nok\u{202e}", "Eve[2J ok"), (&longest, &longest), (&"é".repeat(81), &cut)];
@@ -64,7 +64,7 @@ fn ra_6_the_label_is_one_harmless_line() {
 }
 
 #[test]
-fn ra_7_status_renews_a_lease_and_one_that_runs_out_expires() {
+fn ra_07_status_renews_a_lease_and_one_that_runs_out_expires() {
     let app = Gated::start();
     let (granted, attended, left) = (app.grant("r"), app.ask("s").unwrap(), app.ask("t").unwrap());
     app.pass(LEASE - INSTANT);
@@ -81,7 +81,7 @@ fn ra_7_status_renews_a_lease_and_one_that_runs_out_expires() {
 }
 
 #[test]
-fn ra_8_release_withdraws_a_request_or_gives_a_grant_back() {
+fn ra_08_release_withdraws_a_request_or_gives_a_grant_back() {
     let app = Gated::start();
     let (tickets, kept) = ([app.grant("s"), app.ask("t").unwrap()], app.grant("u"));
     let clients = app.consent.clients();
@@ -98,7 +98,7 @@ fn ra_8_release_withdraws_a_request_or_gives_a_grant_back() {
 }
 
 #[test]
-fn ra_9_a_denied_session_raises_no_prompt_for_the_rest_of_the_opening() {
+fn ra_09_a_denied_session_raises_no_prompt_for_the_rest_of_the_opening() {
     let app = Gated::start();
     let ticket = app.ask("s").unwrap();
     assert_eq!(app.ask("s").unwrap_err(), "access_pending");

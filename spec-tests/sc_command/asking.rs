@@ -48,7 +48,7 @@ impl Editor {
 }
 
 #[test]
-fn rc_8_without_ask_nothing_is_requested_and_the_message_leads_to_it() {
+fn rc_08_without_ask_nothing_is_requested_and_the_message_leads_to_it() {
     let mut editor = Editor::start();
     assert_says(fails(1, editor.read_with("read")), &["--ask"]);
     assert_says(done(typed(&editor.folder, "list")), &[&format!("read --pid {} --ask\n", editor.process.pid())]);
@@ -57,7 +57,7 @@ fn rc_8_without_ask_nothing_is_requested_and_the_message_leads_to_it() {
 }
 
 #[test]
-fn rc_8_ask_waits_for_the_user_and_releases_the_grant_at_the_end() {
+fn rc_08_ask_waits_for_the_user_and_releases_the_grant_at_the_end() {
     let mut editor = Editor::start();
     let listed = parsed(done(typed(&editor.folder, "list --json")))["files"][0].take();
     assert_eq!(listed["asks_consent"], true);
@@ -73,7 +73,7 @@ fn rc_8_ask_waits_for_the_user_and_releases_the_grant_at_the_end() {
 }
 
 #[test]
-fn rc_8_a_refusal_is_no_context_with_its_reason() {
+fn rc_08_a_refusal_is_no_context_with_its_reason() {
     let mut editor = Editor::start();
     let (asking, number) = editor.asked_by(editor.read_with("read"));
     editor.does(&format!("deny {number}"));
@@ -85,7 +85,7 @@ fn rc_8_a_refusal_is_no_context_with_its_reason() {
 }
 
 #[test]
-fn rc_8_a_signal_withdraws_the_request_or_gives_the_grant_back() {
+fn rc_08_a_signal_withdraws_the_request_or_gives_the_grant_back() {
     let mut editor = Editor::start();
     let (waiting, number) = editor.asked_by(editor.read_with("read"));
     waiting.signal(libc::SIGTERM);
@@ -103,6 +103,6 @@ fn rc_8_a_signal_withdraws_the_request_or_gives_the_grant_back() {
 }
 
 #[test]
-fn rc_8_an_app_that_needs_no_consent_is_just_read() {
+fn rc_08_an_app_that_needs_no_consent_is_just_read() {
     assert_says(done(of_us(&App::start().folder, "read --ask")), &["two tides"]);
 }

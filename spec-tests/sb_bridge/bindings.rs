@@ -1,7 +1,7 @@
 //! B.3: bindings.
 
 use super::client::*;
-use crate::a_consent::apps::*;
+use crate::sa_consent::apps::*;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -13,7 +13,7 @@ fn two_editors() -> (Mcp, [Editor; 2], [Scratch; 3]) {
 }
 
 #[test]
-fn rb_7_a_pending_binding_starts_to_work_on_approval_and_only_in_its_own_session() {
+fn rb_07_a_pending_binding_starts_to_work_on_approval_and_only_in_its_own_session() {
     let app = Gated::start();
     let (mut mcp, mut other) = (Mcp::start(&app.folder, &[]), Mcp::start(&app.folder, &[]));
     let (binding, others) = (mcp.pending(json!({})), other.pending(json!({})));
@@ -27,7 +27,7 @@ fn rb_7_a_pending_binding_starts_to_work_on_approval_and_only_in_its_own_session
 }
 
 #[test]
-fn rb_7_a_provider_that_echoes_a_request_gives_away_neither_ticket_nor_token() {
+fn rb_07_a_provider_that_echoes_a_request_gives_away_neither_ticket_nor_token() {
     let mock = approving(|request, stream| {
         let echo = format!("{:?} {}", request.head.header("Authorization"), request.json["params"]["_meta"][TICKET]);
         respond(stream, 200, json!({ "id": 1, "error": { "code": -32602, "message": echo, "data": echo } }));
@@ -47,7 +47,7 @@ fn rb_7_a_provider_that_echoes_a_request_gives_away_neither_ticket_nor_token() {
 }
 
 #[test]
-fn rb_8_a_binding_never_follows_a_switch_or_a_new_grant() {
+fn rb_08_a_binding_never_follows_a_switch_or_a_new_grant() {
     let app = Gated::start();
     let (mut mcp, mut old) = (Mcp::start(&app.folder, &[]), Vec::<Value>::new());
     for number in [1, 2, 1] {
@@ -64,7 +64,7 @@ fn rb_8_a_binding_never_follows_a_switch_or_a_new_grant() {
 }
 
 #[test]
-fn rb_8_after_a_restart_the_old_binding_is_gone_and_the_session_gets_its_drafts_back() {
+fn rb_08_after_a_restart_the_old_binding_is_gone_and_the_session_gets_its_drafts_back() {
     let (folder, project) = (Scratch::new(), project("one"));
     let (mut editor, mut mcp) = (Editor::on(&folder, &project), Mcp::start(&folder, &[]));
     let old = mcp.admitted(json!({}), || _ = editor.ok("approve 1"));
@@ -85,7 +85,7 @@ fn rb_8_after_a_restart_the_old_binding_is_gone_and_the_session_gets_its_drafts_
 }
 
 #[test]
-fn rb_8_256_bindings_are_remembered_and_a_live_one_is_not_forgotten_for_room() {
+fn rb_08_256_bindings_are_remembered_and_a_live_one_is_not_forgotten_for_room() {
     let (app, project) = (App::start(), project("one"));
     let (mut editor, mut mcp) = (Editor::on(&app.folder, &project), Mcp::start(&app.folder, &["--allow", &our_id()]));
     let live = mcp.admitted(json!({}), || _ = editor.ok("approve 1"));
@@ -101,7 +101,7 @@ fn rb_8_256_bindings_are_remembered_and_a_live_one_is_not_forgotten_for_room() {
 }
 
 #[test]
-fn rb_9_asking_again_gives_the_same_binding_even_after_a_candidate_has_quit() {
+fn rb_09_asking_again_gives_the_same_binding_even_after_a_candidate_has_quit() {
     let (mut mcp, [first, mut second], _folders) = two_editors();
     let binding = mcp.pending(json!({}));
     assert_eq!(mcp.pending(json!({ "app": "editor" })), binding);
@@ -111,7 +111,7 @@ fn rb_9_asking_again_gives_the_same_binding_even_after_a_candidate_has_quit() {
 }
 
 #[test]
-fn rb_9_an_app_that_fails_to_answer_once_gets_no_new_prompt() {
+fn rb_09_an_app_that_fails_to_answer_once_gets_no_new_prompt() {
     static SILENT: AtomicBool = AtomicBool::new(false);
     let mock = Mock::start(|request, stream| {
         if request.json["method"] != "access/status" || !SILENT.load(SeqCst) {

@@ -4,7 +4,7 @@ use super::*;
 use std::time::{Duration, Instant};
 
 #[test]
-fn rc_6_read_prints_an_outline() {
+fn rc_06_read_prints_an_outline() {
     let expected = format!(
         r#"Notes (app {}, pid {}, instance 5f0c1e9a7b3d2c48)
 tides.md — line 12
@@ -26,7 +26,7 @@ Selected #sel-4:
 }
 
 #[test]
-fn rc_6_the_outline_shows_all_that_is_selected_once_or_says_that_nothing_is() {
+fn rc_06_the_outline_shows_all_that_is_selected_once_or_says_that_nothing_is() {
     let outline =
         |children| done(of_us(&mock_with(|answer| answer["root"] = state(children)["root"].take()).folder, "read"));
     assert!(outline(json!([])).ends_with("Application #app\n\nNothing is selected.\n"));
@@ -39,7 +39,7 @@ fn rc_6_the_outline_shows_all_that_is_selected_once_or_says_that_nothing_is() {
 }
 
 #[test]
-fn rc_6_with_json_it_prints_the_answer_itself_on_one_line() {
+fn rc_06_with_json_it_prints_the_answer_itself_on_one_line() {
     let mut answer = example("answer");
     answer["from-a-later-version"] = json!([1]);
     let mock = Mock::answering(format!("\u{feff}{answer:#}").replace('\n', "\r\n"));
@@ -47,20 +47,20 @@ fn rc_6_with_json_it_prints_the_answer_itself_on_one_line() {
 }
 
 #[test]
-fn rc_6_half_an_emoji_is_printed_as_a_replacement_character() {
+fn rc_06_half_an_emoji_is_printed_as_a_replacement_character() {
     let mock = Mock::answering(example("answer").to_string().replace("a day.", r"a day \ud83d"));
     assert_says(done(of_us(&mock.folder, "read")), &["two tides a day \u{fffd}\n"]);
 }
 
 #[test]
-fn rc_6_delay_waits_before_the_read() {
+fn rc_06_delay_waits_before_the_read() {
     let (app, started) = (App::start(), Instant::now());
     assert_says(done(of_us(&app.folder, "read --delay 0.5")), &["two tides"]);
     assert!(started.elapsed() >= Duration::from_millis(500));
 }
 
 #[test]
-fn rc_6_proxy_variables_change_nothing() {
+fn rc_06_proxy_variables_change_nothing() {
     let (app, proxy) = (App::start(), Mock::answering(""));
     let mut read = of_us(&app.folder, "read");
     read.envs(["http_proxy", "HTTP_PROXY", "ALL_PROXY"].map(|name| (name, format!("http://127.0.0.1:{}", proxy.port))));
@@ -71,7 +71,7 @@ fn rc_6_proxy_variables_change_nothing() {
 const WAYS_ON: [&str; 3] = ["--delay", "--pid", "ambient-context list"];
 
 #[test]
-fn rc_6_with_no_provider_in_front_the_message_leads_on() {
+fn rc_06_with_no_provider_in_front_the_message_leads_on() {
     let folder = Scratch::new();
     for words in ["read", "watch", "read --ask"] {
         assert_says(fails(1, patient(&folder, words)), &WAYS_ON);
@@ -81,7 +81,7 @@ fn rc_6_with_no_provider_in_front_the_message_leads_on() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn rc_6_read_reads_the_app_in_front_and_never_another() {
+fn rc_06_read_reads_the_app_in_front_and_never_another() {
     let (mock, desktop) = (mock_with(|_| {}), Scratch::new());
     // A shell writes it, because a file that this process has open when a test forks cannot be run.
     let script = r#"printf '#!/bin/sh\necho "{\\"focused\\": true, \\"pid\\": $SWAYSOCK}"' >swaymsg; chmod +x swaymsg"#;
@@ -100,7 +100,7 @@ fn rc_6_read_reads_the_app_in_front_and_never_another() {
 }
 
 #[test]
-fn rc_6_the_host_example_reads_the_provider_example() {
+fn rc_06_the_host_example_reads_the_provider_example() {
     let folder = Scratch::new();
     let mut provider = Child::start(&mut program(example_program("provider"), &folder));
     let pid = provider.line().replace("pid ", "");
@@ -113,7 +113,7 @@ fn rc_6_the_host_example_reads_the_provider_example() {
 }
 
 #[test]
-fn rc_7_a_sensitive_answer_is_withheld_unless_that_app_is_allowed() {
+fn rc_07_a_sensitive_answer_is_withheld_unless_that_app_is_allowed() {
     let (app, id) = (App::start(), our_id());
     app.show(selecting("4111 1111").sensitive());
     for words in ["read", "read --json", "watch", "read --allow-sensitive Notes", "read --allow-sensitive *"] {
@@ -126,7 +126,7 @@ fn rc_7_a_sensitive_answer_is_withheld_unless_that_app_is_allowed() {
 }
 
 #[test]
-fn rc_9_watch_prints_each_answer_and_outlives_reads_that_fail() {
+fn rc_09_watch_prints_each_answer_and_outlives_reads_that_fail() {
     let app = App::start();
     let watch = Child::start(&mut of_us(&app.folder, "watch --json"));
     assert_eq!(parsed(watch.line())["root"], example("answer")["root"]);
@@ -148,7 +148,7 @@ fn rc_9_watch_prints_each_answer_and_outlives_reads_that_fail() {
 }
 
 #[test]
-fn rc_9_an_app_with_no_watch_is_read_once() {
+fn rc_09_an_app_with_no_watch_is_read_once() {
     let app = App::with(|builder| builder);
     let ended = run(&mut of_us(&app.folder, "watch"));
     assert_eq!((ended.status.code(), ended.out), (Some(1), done(of_us(&app.folder, "read"))));
@@ -156,7 +156,7 @@ fn rc_9_an_app_with_no_watch_is_read_once() {
 }
 
 #[test]
-fn rc_9_the_demo_reads_watches_and_locates_across_two_processes() {
+fn rc_09_the_demo_reads_watches_and_locates_across_two_processes() {
     let (folder, files) = (Scratch::new(), Scratch::new());
     let demo = |text: &[u8]| {
         let mut demo = program(example_program("demo"), &folder);

@@ -8,7 +8,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 const EXTENSION: &str = "rs.ambient-context/consent";
 
 #[test]
-fn ra_1_a_provider_that_does_not_opt_in_is_plain() {
+fn ra_01_a_provider_that_does_not_opt_in_is_plain() {
     let app = App::start();
     assert_eq!(app.wire.descriptor.get("consent"), None);
     for message in [request("server/discover", json!({})), read_request(CURRENT)] {
@@ -20,7 +20,7 @@ fn ra_1_a_provider_that_does_not_opt_in_is_plain() {
 }
 
 #[test]
-fn ra_1_one_that_does_declares_it_and_keeps_the_answers_shape() {
+fn ra_01_one_that_does_declares_it_and_keeps_the_answers_shape() {
     let app = Gated::start();
     let modern = app.wire().result("server/discover", json!({}));
     let older = app.wire().send(&example("initialize-request")).result();
@@ -33,7 +33,7 @@ fn ra_1_one_that_does_declares_it_and_keeps_the_answers_shape() {
 }
 
 #[test]
-fn ra_2_the_switch_starts_off_and_stays_off_after_a_failure() {
+fn ra_02_the_switch_starts_off_and_stays_off_after_a_failure() {
     let app = Gated::off();
     app.open(1);
     assert!(app.folder.files().is_empty() && app.consent.responder().is_none());
@@ -47,7 +47,7 @@ fn ra_2_the_switch_starts_off_and_stays_off_after_a_failure() {
 }
 
 #[test]
-fn ra_2_off_leaves_nothing_and_on_is_a_new_instance() {
+fn ra_02_off_leaves_nothing_and_on_is_a_new_instance() {
     // Alone, so that no other test's listener can take the port.
     alone("", || {
         let app = Gated::start();
@@ -66,7 +66,7 @@ fn ra_2_off_leaves_nothing_and_on_is_a_new_instance() {
 }
 
 #[test]
-fn ra_2_dropping_consent_turns_it_off() {
+fn ra_02_dropping_consent_turns_it_off() {
     let (app, consent) = (Gated::off(), ambient_context::consent::Consent::new(drop));
     consent.turn_on(app.builder(), app.project.clone()).unwrap();
     let _opening = consent.open("outlives it");
@@ -75,7 +75,7 @@ fn ra_2_dropping_consent_turns_it_off() {
 }
 
 #[test]
-fn ra_3_the_descriptor_says_only_whether_a_project_is_open() {
+fn ra_03_the_descriptor_says_only_whether_a_project_is_open() {
     let app = Gated::off();
     app.on();
     let published = || read_json(&app.folder.join(&app.folder.files()[0]));
@@ -89,7 +89,7 @@ fn ra_3_the_descriptor_says_only_whether_a_project_is_open() {
 }
 
 #[test]
-fn ra_4_the_listener_instance_and_token_outlive_projects() {
+fn ra_04_the_listener_instance_and_token_outlive_projects() {
     let app = Gated::start();
     for number in [2, 1] {
         app.close();

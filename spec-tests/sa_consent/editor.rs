@@ -33,7 +33,7 @@ fn call(grant: &Grant, operation: &str, arguments: Value) -> Result<Value, Refus
 }
 
 #[test]
-fn ra_2_the_editor_starts_with_sharing_off_and_survives_wrong_commands() {
+fn ra_02_the_editor_starts_with_sharing_off_and_survives_wrong_commands() {
     let (folder, project) = (Scratch::new(), project("one"));
     let mut editor = Editor::off(&folder);
     for wrong in ["close", "show a.txt", "drafts", "open", "open /dev/null/none", "approve", "approve 1", "deny 1", "x"]

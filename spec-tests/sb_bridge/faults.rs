@@ -1,7 +1,7 @@
 //! RB.13: the checks of section 8 hold behind the bridge.
 
 use super::client::*;
-use crate::a_consent::apps::*;
+use crate::sa_consent::apps::*;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::os::unix::fs::PermissionsExt;

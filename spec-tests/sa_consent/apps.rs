@@ -221,10 +221,6 @@ pub fn outcome(wire: &Wire, message: &Value) -> Result<Value, String> {
     Err(reason)
 }
 
-pub fn watch_request() -> Value {
-    request("subscriptions/listen", json!({ "notifications": { "resourceSubscriptions": [CURRENT] } }))
-}
-
 /// A call of `operation` that expects what `envelope` says.
 pub fn operation(operation: &str, envelope: &Value) -> Value {
     let mut params = json!({ "operation": operation });
