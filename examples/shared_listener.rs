@@ -1,7 +1,7 @@
 //! The endpoint as one route of a server that the app already has (7.1). End it with Ctrl-D.
 use ambient_context::{Answer, Element, Provider, Role, binding::Responder};
 use std::thread;
-use tiny_http::{Request, Response, Server};
+use tiny_http::{Header, Request, Response, Server};
 
 const ROUTE: &str = "/ambient";
 
@@ -31,6 +31,11 @@ fn serve(mut request: Request, responder: &Responder) -> std::io::Result<()> {
         let (method, headers) = (request.method().clone(), request.headers().to_vec());
         let headers: Vec<_> = headers.iter().map(|h| (h.field.as_str().as_str(), h.value.as_str())).collect();
         let response = responder.respond(method.as_str(), &headers, request.as_reader());
+        // `into_writer` first waits for the whole body, which a refusal must not do.
+        if matches!(response.status, 401 | 403 | 405 | 413) {
+            let headers = response.headers().iter().flat_map(|&(name, value)| Header::from_bytes(name, value));
+            return request.respond(headers.fold(Response::empty(response.status), Response::with_header));
+        }
         return response.write_http(request.into_writer());
     }
     request.respond(Response::from_string("The app's own pages.\n"))
