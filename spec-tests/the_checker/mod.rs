@@ -127,6 +127,16 @@ fn a_wrong_refusal_fails_its_requirement() {
 }
 
 #[test]
+fn an_optional_part_that_is_wrong_fails_its_requirement() {
+    assert_each_fails([
+        (Has("tools/call", "/content/0/text", json!(SECRET)), "R7.19", "the same JSON in a text block"),
+        (Fault::RefusesOlderReads, "R7.20", "a read that names no revision"),
+        (Has("initialize", "/capabilities/experimental", json!({})), "R7.21", "/capabilities/experimental"),
+        (Code(-32002, -32602), "R7.22", "expected HTTP 200 with error -32002"),
+    ]);
+}
+
+#[test]
 fn a_wrong_watch_fails_its_requirement() {
     assert_each_fails([
         (Has("watch-notice", "/params/harbour-secret", json!(SECRET)), "R4.7", "in notice 1 of watch 1"),

@@ -23,6 +23,7 @@ pub enum Fault {
     Skips(&'static str),
     /// Each response has this header.
     Header(&'static str),
+    RefusesOlderReads,
     NoticesInABurst,
     NoComments,
     /// It opens a stream that it does not declare.
@@ -117,14 +118,14 @@ fn outcome(fault: &Fault, Received { head, json }: &Received) -> Result<Value, (
     let method = json["method"].as_str().ok_or((400, -32600))?;
     let (params, meta) = (&json["params"], &json["params"]["_meta"]);
     if meta.get(VERSION).is_none() && head.header("MCP-Protocol-Version") != Some("2026-07-28") {
-        return Err((200, -32601));
+        return older_outcome(fault, method, params);
     }
     if (meta.get(VERSION).is_none() || meta.get(CAPABILITIES).is_none()) && fault.checks("_meta") {
         return Err((400, -32602));
     }
     if head.header("MCP-Protocol-Version") != meta[VERSION].as_str()
         || head.header("Mcp-Method") != Some(method)
-        || (head.header("Mcp-Name") != params["uri"].as_str() && fault.checks("Mcp-Name"))
+        || (head.header("Mcp-Name") != params["uri"].as_str().or(params["name"].as_str()) && fault.checks("Mcp-Name"))
     {
         return Err((400, -32020));
     }
@@ -134,6 +135,7 @@ fn outcome(fault: &Fault, Received { head, json }: &Received) -> Result<Value, (
     let result = match method {
         "server/discover" => json!({ "capabilities": {
             "resources": { "subscribe": *fault != Fault::UndeclaredWatch },
+            "tools": matches!(fault, Fault::Has("tools/call", ..)).then(|| json!({})),
             "extensions": { EXTENSION: { "version": "0.2.4" } },
         } }),
         "resources/list" => {
@@ -146,6 +148,11 @@ fn outcome(fault: &Fault, Received { head, json }: &Received) -> Result<Value, (
             let text = resource(fault, params["uri"].as_str().unwrap()).ok_or((400, -32602))?.to_string();
             json!({ "contents": [{ "uri": params["uri"], "mimeType": "application/json", "text": text }] })
         }
+        "tools/list" => json!({ "tools": [{ "name": "context_current", "inputSchema": { "type": "object" } }] }),
+        "tools/call" => {
+            let answer = resource(fault, CURRENT).unwrap();
+            json!({ "structuredContent": answer, "content": [{ "type": "text", "text": answer.to_string() }] })
+        }
         "subscriptions/listen" => {
             let uris = params["notifications"]["resourceSubscriptions"].as_array();
             if !uris.is_some_and(|uris| uris.contains(&json!(CURRENT))) && fault.checks("the filter") {
@@ -157,6 +164,23 @@ fn outcome(fault: &Fault, Received { head, json }: &Received) -> Result<Value, (
         _ => return Err((404, -32601)),
     };
     Ok(fault.apply(method, result))
+}
+
+/// It serves older clients only if its fault is there.
+fn older_outcome(fault: &Fault, method: &str, params: &Value) -> Result<Value, (u16, i64)> {
+    if !matches!(fault, Fault::Has("initialize", ..) | Fault::Code(-32002, _) | Fault::RefusesOlderReads) {
+        return Err((200, -32601));
+    }
+    match method {
+        "initialize" => {
+            let capabilities = json!({ "resources": {}, "experimental": { EXTENSION: { "version": "0.2.4" } } });
+            Ok(fault.apply(method, json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities })))
+        }
+        "resources/read" if params["uri"] != CURRENT => Err((200, -32002)),
+        "resources/read" if *fault == Fault::RefusesOlderReads => Err((400, -32602)),
+        "resources/read" => Ok(json!({ "contents": [] })),
+        _ => Err((200, -32601)),
+    }
 }
 
 fn resource(fault: &Fault, uri: &str) -> Option<Value> {
