@@ -19,7 +19,11 @@ fn main() -> ExitCode {
         [role, file] if role == VIEWER => viewer(file.as_ref()),
         _ => Err("usage: demo [FILE]".into()),
     };
-    outcome.inspect_err(|why| eprintln!("demo: {why}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    if let Err(why) = outcome {
+        eprintln!("demo: {why}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }
 
 fn host(file: &std::path::Path) -> Result<(), SourceError> {
@@ -37,7 +41,7 @@ fn host(file: &std::path::Path) -> Result<(), SourceError> {
     let mut watch = reading.watch()?;
     writeln!(keyboard, "select the next passage")?;
     let reading = watch.next().ok_or("the watch ended early")??;
-    println!("The watch told of a change.\n");
+    println!("The watch reported a change.\n");
     show(&reading)?;
 
     drop((watch, keyboard));

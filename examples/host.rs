@@ -1,11 +1,11 @@
-//! A host that prints what is selected in the app in front, or in the process that you name.
+//! A host that reads the app that you used last, or the process that you name.
 use ambient_context::Host;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let host = Host::new()?;
     let reading = match std::env::args().nth(1) {
         Some(pid) => host.read(pid.parse()?),
-        None => host.read_front(),
+        None => host.read_last(), // a host with a hotkey calls read_front()
     };
     let reading = reading.map_err(|why| format!("no context: {why}"))?;
 
@@ -19,5 +19,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             println!("{} is {:?} at {:?}", location.id, location.state, location.rects);
         }
     }
+
+    let prompt = current.for_model(30_000);
+    println!("a model would get {} bytes of JSON and {} images", prompt.json.len(), prompt.images.len());
     Ok(())
 }

@@ -2,7 +2,7 @@
 //!
 //! Copies with `elements`.
 
-use super::elements::or_absent;
+use super::elements::{budget::or_absent, is_id};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Where an element is, at one moment.
@@ -23,6 +23,7 @@ pub struct Location {
     /// What covers it: one for each line of a selection that wraps.
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Vec::is_empty")]
     pub rects: Vec<Rect>,
+    // R6.4: the three hints. One that cannot be read is taken as absent.
     /// The system's number for its window.
     #[serde(default, deserialize_with = "window", skip_serializing_if = "Option::is_none")]
     pub window: Option<i64>,
@@ -71,6 +72,12 @@ pub enum Edge {
     Bottom,
 }
 
+impl Rect {
+    fn is_valid(&self) -> bool {
+        [self.x, self.y, self.w, self.h].iter().all(|n| n.is_finite()) && self.w >= 0.0 && self.h >= 0.0
+    }
+}
+
 impl Location {
     /// The element is drawn within `rects`.
     pub fn visible(id: &str, rects: impl Into<Vec<Rect>>) -> Self {
@@ -87,14 +94,13 @@ impl Location {
         Self { id: id.into(), state: State::Gone, rects: Vec::new(), window: None, avoid: None, edge: None }
     }
 
-    /// Checks this as the answer about `id`, and names the rule that it breaks. Both sides do.
+    /// Checks this as the answer about `id`, and names the rule that it breaks (R6.1, R6.2, R6.3).
     pub fn check(&self, id: &str) -> Result<(), &'static str> {
-        let real = |r: &Rect| [r.x, r.y, r.w, r.h].iter().all(|n| n.is_finite()) && r.w >= 0.0 && r.h >= 0.0;
-        if self.id != id || !super::elements::is_id(id) {
+        if self.id != id || !is_id(id) {
             Err("a location names the element that was asked about (R6.1)")
         } else if self.state == State::Visible && self.rects.is_empty() {
             Err("a visible location has at least one rectangle (R6.2)")
-        } else if !self.rects.iter().chain(&self.avoid).all(real) {
+        } else if !self.rects.iter().chain(&self.avoid).all(Rect::is_valid) {
             Err("a rectangle is four finite numbers, and its size is not negative (R6.3)")
         } else {
             Ok(())
@@ -107,7 +113,11 @@ fn number<S: Serializer>(n: &f64, to: S) -> Result<S::Ok, S::Error> {
     if *n as i32 as f64 == *n { to.serialize_i32(*n as i32) } else { to.serialize_f64(*n) }
 }
 
+/// Reads 731.0 as 731, since some languages have only one kind of number.
 fn window<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
-    let number: Option<serde_json::Number> = or_absent(from)?;
-    Ok(number.and_then(|n| n.as_i64().or(n.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i64))))
+    let number: serde_json::Value = or_absent(from)?;
+    match number.as_f64() {
+        Some(float) if number.is_f64() && float.fract() == 0.0 => Ok(Some(float as i64)),
+        _ => Ok(number.as_i64()),
+    }
 }

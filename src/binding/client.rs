@@ -1,19 +1,22 @@
 //! A host's side of the wire: one request on one new connection, and the stream of a watch.
 
-use super::rpc::{CAPABILITIES_KEY, Failure, MODERN, Object, VERSION_KEY};
-use super::{ACKNOWLEDGED, CURRENT, UPDATED, lines};
-use crate::operations::{MAX_ANSWER, one_line};
-use crate::versioning::{Malformed, from_json};
+use super::elements::budget::any_value;
+use super::lines::lines;
+use super::names::{ACKNOWLEDGED, CAPABILITIES_KEY, CURRENT, LISTEN, MODERN, UPDATED, VERSION_KEY};
+use super::operations::{MAX_ANSWER, one_line};
+use super::rpc::{Failure, Object};
+use super::versioning::{Malformed, from_json};
 use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
 use serde_json::{Value, json};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::{fmt, time::Duration};
-use ureq::{Agent, Body, config::ConfigBuilder, typestate::AgentScope};
+use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{NextTimeout, TcpConnector};
+use ureq::{Agent, Body, config::Config, http::Uri};
 
-/// The largest answer, and room for the JSON-RPC around it.
+/// R7.29: the largest answer, and room for the JSON-RPC around it.
 const MAX_RESPONSE: usize = MAX_ANSWER + (64 << 10);
-/// A provider writes to a watch at least every 15 s.
-const MAX_SILENCE: Duration = Duration::from_secs(20);
+const MAX_WATCH_EVENT: usize = 64 << 10;
 
 /// Why a request to a provider brought no result.
 #[derive(Debug)]
@@ -40,25 +43,38 @@ pub(crate) struct Target<'a> {
     pub meta: &'a Object,
 }
 
+/// A response or a notification.
 #[derive(Deserialize)]
+#[serde(expecting = "a JSON-RPC message")]
 struct Message<T> {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_value")]
     id: Value,
     method: Option<String>,
     result: Option<T>,
     error: Option<Failure>,
 }
 
-/// R7.27: by default ureq would take the token to a proxy, after a redirect, or to whoever holds
-/// the port when a pooled connection has died.
-fn config() -> ConfigBuilder<AgentScope> {
+/// R7.27: by default ureq would take the token to a proxy, after a redirect, or to whoever holds the
+/// port when a pooled connection has died.
+///
+/// A watch has no `timeout`. On loopback, its connection closes when the provider's process ends.
+pub(crate) fn agent(timeout: Option<Duration>) -> Agent {
     let direct = Agent::config_builder().proxy(None).max_redirects(0).max_idle_connections(0);
-    direct.http_status_as_error(false).input_buffer_size(64 << 10).output_buffer_size(8 << 10)
+    let config = direct.timeout_global(timeout).http_status_as_error(false);
+    let config = config.input_buffer_size(64 << 10).output_buffer_size(8 << 10).build();
+    Agent::with_parts(config, TcpConnector::default(), Loopback)
 }
 
-/// The agent for one watch. Shutting it down ends the watch.
-pub(crate) fn watch_agent() -> Agent {
-    config().timeout_per_read(Some(MAX_SILENCE)).build().into()
+/// An endpoint is always on 127.0.0.1. ureq's own resolver would start a thread to find that out.
+#[derive(Debug)]
+struct Loopback;
+
+impl Resolver for Loopback {
+    fn resolve(&self, uri: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        let mut addresses = self.empty();
+        addresses.push(([127, 0, 0, 1], uri.port_u16().ok_or(ureq::Error::HostNotFound)?).into());
+        Ok(addresses)
+    }
 }
 
 impl Target<'_> {
@@ -67,7 +83,7 @@ impl Target<'_> {
         #[derive(Deserialize)]
         struct ReadResult {
             contents: Vec<Entry>,
-            #[serde(default)]
+            #[serde(default, deserialize_with = "any_value")]
             _meta: Value,
         }
         #[derive(Deserialize)]
@@ -77,7 +93,8 @@ impl Target<'_> {
         }
         let ReadResult { contents, _meta } = self.call("resources/read", json!({ "uri": uri }), timeout)?;
         let entry = contents.into_iter().find(|entry| entry.uri == uri);
-        Ok((entry.ok_or_else(|| malformed("it has no entry for the address that was read"))?.text, _meta))
+        let entry = entry.ok_or_else(|| malformed("it has no entry for the address that was read"))?;
+        Ok((entry.text, _meta))
     }
 
     /// Makes one request. `timeout` covers all of it.
@@ -85,37 +102,32 @@ impl Target<'_> {
         if timeout.is_zero() {
             return Err(CallError::Timeout);
         }
-        let agent = config().timeout_global(Some(timeout)).build().into();
-        let (status, body) = self.post(&agent, method, params)?;
-        if !is_stream(&body) {
-            return self.single(status, body);
-        }
-        // Between a stream's start and its result there may be notifications, but not without end.
-        let mut reader = BufReader::new(body.into_reader()).take(MAX_RESPONSE as u64 + 1);
-        let response = events(&mut reader, MAX_RESPONSE).find(|m| !matches!(m, Ok(Message { method: Some(_), .. })));
-        match response {
-            _ if reader.limit() == 0 => Err(CallError::TooLarge),
-            Some(message) => self.outcome(message?),
-            None => Err(malformed("its stream ended without a result")),
-        }
+        let (status, body) = self.post(&agent(Some(timeout)), method, params)?;
+        // R7.28: the response may be one JSON object, or an event stream.
+        let message = if is_stream(&body) { response_in_stream(body)? } else { response_in_body(status, body)? };
+        self.outcome(message)
     }
 
     /// Opens a watch (7.7). Once the provider has acknowledged it, each item is a notice.
     pub fn listen(&self, agent: &Agent) -> Result<impl Iterator<Item = ()> + use<>, CallError> {
         let filter = json!({ "notifications": { "resourceSubscriptions": [CURRENT] } });
-        let (status, body) = self.post(agent, "subscriptions/listen", filter)?;
+        let (status, body) = self.post(agent, LISTEN, filter)?;
         if !is_stream(&body) {
-            return self.single::<IgnoredAny>(status, body).and(Err(malformed("a watch is an event stream")));
+            self.outcome::<IgnoredAny>(response_in_body(status, body)?)?;
+            return Err(malformed("a watch is an event stream"));
         }
-        let mut messages = events::<IgnoredAny>(BufReader::new(body.into_reader()), 64 << 10);
-        let first = messages.next().ok_or_else(|| malformed("its stream is empty"))??;
+        let mut events = events(BufReader::new(body.into_reader()), MAX_WATCH_EVENT);
+        let first: Message<IgnoredAny> = parse(events.next().ok_or_else(|| malformed("its stream is empty"))??)?;
         if first.method.as_deref() != Some(ACKNOWLEDGED) {
-            return self.outcome(first).and(Err(malformed("a watch begins with its acknowledgment")));
+            self.outcome(first)?;
+            return Err(malformed("a watch begins with its acknowledgment"));
         }
-        Ok(messages.map_while(|message| message.ok()?.method).filter(|method| method == UPDATED).map(drop))
+        // Anything that is not a notification ends the watch.
+        let methods = events.map_while(|event| parse::<IgnoredAny>(event.ok()?).ok()?.method);
+        Ok(methods.filter(|method| method == UPDATED).map(|_| ()))
     }
 
-    /// R7.26.
+    /// R7.26. R7.2: the endpoint is used as it was given.
     fn post(&self, agent: &Agent, method: &str, mut params: Value) -> Result<(u16, Body), CallError> {
         let mut request = agent
             .post(self.url)
@@ -127,7 +139,9 @@ impl Target<'_> {
         if let Some(uri) = params["uri"].as_str() {
             request = request.header("Mcp-Name", uri);
         }
-        params["_meta"] = self.meta.clone().into();
+        for (name, value) in self.meta {
+            params["_meta"][name] = value.clone();
+        }
         params["_meta"][VERSION_KEY] = MODERN.into();
         params["_meta"][CAPABILITIES_KEY] = json!({});
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
@@ -138,35 +152,24 @@ impl Target<'_> {
         }
     }
 
-    fn single<T: DeserializeOwned>(&self, status: u16, body: Body) -> Result<T, CallError> {
-        let declared = body.content_length().unwrap_or(0);
-        if declared > MAX_RESPONSE as u64 {
-            return Err(CallError::TooLarge);
-        }
-        let mut json = Vec::with_capacity(declared as usize + 1);
-        if body.into_reader().take(MAX_RESPONSE as u64 + 1).read_to_end(&mut json)? > MAX_RESPONSE {
-            return Err(CallError::TooLarge);
-        }
-        match from_json(json) {
-            Ok(message @ Message { error: Some(_), .. }) => self.outcome(message),
-            _ if status != 200 => Err(CallError::Status(status)),
-            message => self.outcome(message.map_err(CallError::Malformed)?),
-        }
-    }
-
     fn outcome<T>(&self, message: Message<T>) -> Result<T, CallError> {
-        // A provider may echo the request, with the token and what an extension has put in `_meta`.
-        let secrets = self.meta.values().filter_map(Value::as_str).chain([self.token]).filter(|s| !s.is_empty());
         match message {
-            Message { error: Some(Failure { code, message, data }), .. } => {
-                let data =
-                    if secrets.clone().any(|secret| data.to_string().contains(secret)) { Value::Null } else { data };
-                let message = one_line(&secrets.fold(message, |text, secret| text.replace(secret, "<redacted>")), 400);
-                Err(CallError::Failed(Failure { code, message, data }))
-            }
+            Message { error: Some(failure), .. } => Err(CallError::Failed(self.without_secrets(failure))),
             Message { result: Some(result), id, .. } if id == 1 => Ok(result),
             _ => Err(malformed("it is not the result of our request")),
         }
+    }
+
+    /// R9.5: a provider may echo the request, with the token and what an extension has put in `_meta`.
+    fn without_secrets(&self, mut failure: Failure) -> Failure {
+        let secrets = self.meta.values().filter_map(Value::as_str).chain([self.token]);
+        for secret in secrets.filter(|secret| !secret.is_empty()) {
+            failure.message = failure.message.replace(secret, "<redacted>");
+            if failure.data.to_string().contains(secret) {
+                failure.data = Value::Null;
+            }
+        }
+        Failure { message: one_line(&failure.message, 400), ..failure }
     }
 }
 
@@ -174,28 +177,64 @@ fn is_stream(body: &Body) -> bool {
     body.mime_type().is_some_and(|mime| mime.trim().eq_ignore_ascii_case("text/event-stream"))
 }
 
-/// The messages of a server-sent event stream, each of at most `limit` bytes.
-fn events<T: DeserializeOwned>(
-    from: impl BufRead,
-    limit: usize,
-) -> impl Iterator<Item = Result<Message<T>, CallError>> {
-    let mut data = String::new();
-    lines(from, limit + "data: ".len()).filter_map(move |line| {
-        match line.as_deref().map(|line| (line, line.strip_prefix("data:").map(str::trim_start))) {
-            Err(_) => return line.err().map(|error| Err(error.into())),
-            Ok((_, Some(more))) if data.len() + more.len() > limit => return Some(Err(CallError::TooLarge)),
-            Ok((_, Some(more))) => data += more,
-            Ok(("", _)) if !data.is_empty() => {
-                return Some(from_json(std::mem::take(&mut data)).map_err(CallError::Malformed));
-            }
-            Ok(_) => {}
+fn parse<T: DeserializeOwned>(json: impl Into<Vec<u8>>) -> Result<Message<T>, CallError> {
+    from_json(json).map_err(CallError::Malformed)
+}
+
+fn response_in_body<T: DeserializeOwned>(status: u16, body: Body) -> Result<Message<T>, CallError> {
+    let declared = body.content_length().unwrap_or(0);
+    if declared > MAX_RESPONSE as u64 {
+        return Err(CallError::TooLarge);
+    }
+    let mut json = Vec::with_capacity(declared as usize + 1);
+    if body.into_reader().take(MAX_RESPONSE as u64 + 1).read_to_end(&mut json)? > MAX_RESPONSE {
+        return Err(CallError::TooLarge);
+    }
+    match parse(json) {
+        Ok(message @ Message { error: Some(_), .. }) => Ok(message),
+        _ if status != 200 => Err(CallError::Status(status)),
+        parsed => parsed,
+    }
+}
+
+/// Notifications may come before the response, but not without end.
+fn response_in_stream<T: DeserializeOwned>(body: Body) -> Result<Message<T>, CallError> {
+    let mut reader = BufReader::new(body.into_reader()).take(MAX_RESPONSE as u64 + 1);
+    for event in events(&mut reader, MAX_RESPONSE) {
+        let message = parse(event?)?;
+        if message.method.is_none() {
+            return Ok(message);
         }
-        None
+    }
+    Err(if reader.limit() == 0 { CallError::TooLarge } else { malformed("its stream ended without a result") })
+}
+
+/// The data of each server-sent event, of at most `limit` bytes.
+fn events(from: impl BufRead, limit: usize) -> impl Iterator<Item = Result<String, CallError>> {
+    let mut lines = lines(from, limit + "data: ".len());
+    std::iter::from_fn(move || {
+        let mut data = String::new();
+        loop {
+            let line = match lines.next()? {
+                Ok(line) => line,
+                Err(error) => return Some(Err(error.into())),
+            };
+            if let Some(more) = line.strip_prefix("data:") {
+                data += more.trim_start();
+            }
+            if data.len() > limit {
+                return Some(Err(CallError::TooLarge));
+            }
+            // An empty line ends an event.
+            if line.is_empty() && !data.is_empty() {
+                return Some(Ok(data));
+            }
+        }
     })
 }
 
 pub(crate) fn malformed(why: &str) -> CallError {
-    CallError::Malformed(Malformed(why.into()))
+    CallError::Malformed(Malformed::new(why))
 }
 
 impl From<ureq::Error> for CallError {

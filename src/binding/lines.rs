@@ -18,35 +18,61 @@ const MARK: &[u8] = "\u{feff}".as_bytes();
 /// assert_eq!(lines("four", 3), [None]);
 /// assert_eq!(lines("four", usize::MAX), [Some("four".into())]);
 /// ```
-pub fn lines(mut input: impl BufRead, limit: usize) -> impl Iterator<Item = io::Result<String>> {
-    let (mut unfinished, mut failed) = (false, false);
-    std::iter::from_fn(move || {
-        if failed {
+pub fn lines(input: impl BufRead, limit: usize) -> impl Iterator<Item = io::Result<String>> {
+    Lines { input, limit, within_line: false, failed: false }
+}
+
+struct Lines<R> {
+    input: R,
+    limit: usize,
+    /// The last read stopped before the end of its line.
+    within_line: bool,
+    failed: bool,
+}
+
+impl<R: BufRead> Iterator for Lines<R> {
+    type Item = io::Result<String>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.failed {
             return None;
         }
-        let mut line = Vec::new();
-        let skipped = if unfinished { input.skip_until(b'\n') } else { Ok(0) };
-        let room = limit.saturating_add(MARK.len() + "\r\n".len()) as u64;
-        match skipped.and_then(|_| input.by_ref().take(room).read_until(b'\n', &mut line)) {
-            Ok(0) => return None,
-            Ok(_) => unfinished = line.pop_if(|last| *last == b'\n').is_none(),
+        match self.read_line() {
+            Ok(line) if line.is_empty() => None,
+            Ok(line) => Some(self.text_of(line)),
             Err(error) => {
-                failed = true;
-                return Some(Err(error));
+                self.failed = true;
+                Some(Err(error))
             }
         }
+    }
+}
+
+impl<R: BufRead> Lines<R> {
+    /// The next line with its ending, or as much of it as shows that it is too long.
+    fn read_line(&mut self) -> io::Result<Vec<u8>> {
+        if self.within_line {
+            self.input.skip_until(b'\n')?;
+        }
+        let room = self.limit.saturating_add(MARK.len() + "\r\n".len());
+        let mut line = Vec::new();
+        self.input.by_ref().take(room as u64).read_until(b'\n', &mut line)?;
+        self.within_line = !line.ends_with(b"\n");
+        Ok(line)
+    }
+
+    fn text_of(&self, mut line: Vec<u8>) -> io::Result<String> {
+        line.pop_if(|last| *last == b'\n');
         line.pop_if(|last| *last == b'\r');
         if line.starts_with(MARK) {
             line.drain(..MARK.len());
         }
-        if line.len() > limit {
-            return Some(Err(io::Error::new(
-                ErrorKind::FileTooLarge,
-                format!("longer than the limit of {}", size(limit)),
-            )));
+        if line.len() > self.limit {
+            let message = format!("longer than the limit of {}", size(self.limit));
+            return Err(io::Error::new(ErrorKind::FileTooLarge, message));
         }
-        Some(String::from_utf8(line).map_err(|error| io::Error::new(ErrorKind::InvalidData, error)))
-    })
+        String::from_utf8(line).map_err(|error| io::Error::new(ErrorKind::InvalidData, error))
+    }
 }
 
 fn size(bytes: usize) -> String {

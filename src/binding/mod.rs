@@ -1,20 +1,37 @@
 //! Section 7: the operations as MCP, over HTTP on loopback.
 //!
-//! A request passes the door and tiny_http (`server`), the [`Responder`], and JSON-RPC (`rpc`).
-//! An app with a listener of its own starts at the responder. A host's side is `client`.
+//! On a provider's side, a request passes through `server`, the `Responder` and a `Service`. An app
+//! with a listener of its own starts at the responder. A host's side is `client`.
+//!
+//! Copies with sections 4, 5, 6 and 10. Needs `getrandom`, and the features `provider` and `host`.
+
+mod lines;
+pub(crate) mod names;
+pub(crate) mod rpc;
+pub(crate) mod secret;
 
 #[cfg(feature = "host")]
 pub(crate) mod client;
-mod lines;
+
+#[cfg(feature = "provider")]
+pub(crate) mod caller;
+#[cfg(feature = "provider")]
+mod checks;
 #[cfg(feature = "provider")]
 pub(crate) mod responder;
 #[cfg(feature = "provider")]
 mod response;
-pub(crate) mod rpc;
 #[cfg(feature = "provider")]
 pub(crate) mod server;
 #[cfg(feature = "provider")]
 pub(crate) mod service;
+#[cfg(feature = "provider")]
+mod slots;
+#[cfg(feature = "provider")]
+#[allow(unsafe_code)]
+mod socket;
+#[cfg(feature = "provider")]
+mod stream;
 
 #[cfg(feature = "host")]
 pub use client::CallError;
@@ -23,22 +40,4 @@ pub use rpc::Failure;
 #[cfg(feature = "provider")]
 pub use {responder::Responder, response::Response};
 
-const EXTENSION: &str = "io.github.ambientcontextprotocol/context";
-pub(crate) const CURRENT: &str = "ambient://current";
-pub(crate) const LOCATION: &str = "ambient://location/";
-const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
-const UPDATED: &str = "notifications/resources/updated";
-/// The most bytes that a request's body may have.
-pub(crate) const MAX_BODY: usize = 1 << 20;
-
-/// `N` random bytes from the operating system, in hexadecimal.
-pub(crate) fn mint<const N: usize>() -> std::io::Result<String> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes)?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
-}
-
-/// Compares secrets in a time that does not tell where they differ.
-pub(crate) fn same_secret(a: &str, b: &str) -> bool {
-    a.len() == b.len() && a.bytes().zip(b.bytes()).fold(0, |found, (a, b)| std::hint::black_box(found | (a ^ b))) == 0
-}
+use super::{elements, locations, operations, versioning};

@@ -1,17 +1,19 @@
-//! What each request is answered with, sockets apart: 7.2 to 7.7, in the order of 7.4.
+//! 7.2 to 7.7: the response to each request. Nothing here touches a socket.
 
-use super::response::{Response, encode};
-use super::rpc::{self, Era, Failure, Object, Request};
-use super::service::Service;
-use super::{ACKNOWLEDGED, CURRENT, EXTENSION, LOCATION, MAX_BODY, UPDATED, same_secret};
-use crate::operations::watch::{Event, Watches};
-use crate::{Answer, elements::is_id, versioning::PROTOCOL};
-use serde_json::{Value, json, value::RawValue};
-use std::io::Read;
-use std::sync::{Arc, Mutex, PoisonError};
+use super::caller::{Caller, Callers};
+use super::checks::Headers;
+use super::elements::is_id;
+use super::names::{CURRENT, EXTENSION, LISTEN, LOCATION};
+use super::operations::{Answer, encode, watch::Watches};
+use super::response::{Body, Response};
+use super::rpc::{Era, Failure, MAX_REQUEST, Object, Request, ServerInfo, ToolResult, to_json};
+use super::secret::random_hex;
+use super::service::{Served, Service};
+use super::{stream::Streams, versioning::PROTOCOL};
+use serde_json::{Value, json};
+use std::io::{self, Read};
+use std::sync::Arc;
 
-/// The headers that the responder reads, besides `Origin` and `Content-Length`.
-pub(super) const HEADERS: [&str; 4] = ["Authorization", "MCP-Protocol-Version", "Mcp-Method", "Mcp-Name"];
 const TOOL: &str = "context_current";
 
 /// The optional parts of the protocol that a provider offers.
@@ -37,115 +39,96 @@ pub(crate) struct Offers {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Responder {
-    pub(crate) server: rpc::Server,
     pub(crate) instance: String,
     pub(crate) token: String,
-    pub(crate) offers: Offers,
-    pub(crate) service: Arc<dyn Service>,
     pub(crate) watches: Arc<Watches>,
-    /// The last answer sent, and its text.
-    pub(crate) encoded: Mutex<Option<(Answer, Arc<Vec<u8>>)>>,
-}
-
-pub(super) type Header<'a> = (&'a str, &'a str);
-
-pub(super) fn values<'a>(headers: &'a [Header], name: &'a str) -> impl Iterator<Item = &'a str> {
-    headers.iter().filter(move |(field, _)| field.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
+    pub(super) callers: Arc<Callers>,
+    info: ServerInfo,
+    offers: Offers,
+    service: Arc<dyn Service>,
+    streams: Streams,
 }
 
 impl Responder {
-    /// Answers one request. `body` is read only if the head has passed. Once the provider has stopped,
-    /// a caller with the token gets 404.
+    pub(crate) fn new(name: &str, version: &str, offers: Offers, service: Arc<dyn Service>) -> io::Result<Self> {
+        Ok(Self {
+            instance: random_hex::<8>()?, // R4.2
+            token: random_hex::<32>()?,   // R7.3
+            watches: Arc::default(),
+            callers: Callers::new(),
+            info: ServerInfo { name: name.into(), version: version.into(), instructions: None },
+            offers,
+            service,
+            streams: Streams::default(),
+        })
+    }
+
+    /// Ends every watch, and refuses all later requests.
+    pub(crate) fn stop(&self) {
+        self.callers.stop();
+        self.watches.changed();
+    }
+
+    /// Answers one request. `body` is read only if the headers pass. Once the provider has stopped, a
+    /// caller with the token gets 404.
     pub fn respond(&self, method: &str, headers: &[(&str, &str)], body: impl Read) -> Response {
-        if let Err(status) = self.admit(headers).and_then(|()| Self::worth_reading(method, headers)) {
-            return Response::empty(status);
-        }
-        let mut json = Vec::with_capacity(1024);
-        match body.take(MAX_BODY as u64 + 1).read_to_end(&mut json) {
-            Ok(length) if length > MAX_BODY => return Response::empty(413),
-            Ok(_) => {}
-            Err(_) => return Response::empty(400),
-        }
-        let request = match Request::parse(json) {
-            Ok(request) if request.id.is_none() => return Response::empty(202),
+        self.respond_to(&self.callers.without_connection(), method, Headers(headers), body)
+    }
+
+    /// The steps of 7.4, in order.
+    pub(super) fn respond_to(&self, caller: &Caller, method: &str, headers: Headers, body: impl Read) -> Response {
+        let body = match self.check_head(method, headers).and_then(|()| read_body(body, headers)) {
+            Ok(body) => body,
+            Err(status) => return Response::empty(status),
+        };
+        // R7.12
+        let request = match Request::parse(body) {
+            Ok(notification) if notification.id.is_none() => return Response::empty(202),
             Ok(request) => request,
-            Err(failure) => return Response::json(400, failure.reply(None)),
+            Err(failure) => return Response::new(400, Body::Json(failure.reply(None))),
         };
-        let refuse = |status, failure: Failure| Response::json(status, failure.reply(request.id.as_deref()));
-        match era(&request, headers) {
-            Err(failure) => refuse(400, failure),
-            Ok(era) => self.dispatch(&request, era).unwrap_or_else(|failure| match failure.code {
-                _ if era == Era::Older => refuse(200, failure),
-                Failure::UNKNOWN_METHOD => refuse(404, failure),
-                Failure::INVALID_PARAMS if request.method == "subscriptions/listen" => refuse(400, failure),
-                _ => refuse(200, failure),
-            }),
+        let refuse = |status, failure: Failure| Response::new(status, Body::Json(failure.reply(request.id.as_deref())));
+        let era = match headers.check_against(&request) {
+            Ok(era) => era,
+            Err(failure) => return refuse(400, failure),
+        };
+        match self.dispatch(caller, &request, era) {
+            Ok(body) => Response::new(200, body),
+            Err(failure) => refuse(status_of(&failure, &request, era), failure),
         }
     }
 
-    /// R7.9 and R7.10: whether the caller is let in at all. The error is an HTTP status.
-    pub(super) fn admit(&self, headers: &[Header]) -> Result<(), u16> {
-        let credentials = values(headers, "Authorization").next().and_then(|value| value.split_once(' '));
-        let is_ours = |(scheme, token): (&str, &str)| {
-            scheme.eq_ignore_ascii_case("Bearer") && same_secret(token.trim_start(), &self.token)
-        };
-        if values(headers, "Origin").next().is_some() {
-            Err(403)
-        } else if !credentials.is_some_and(is_ours) {
-            Err(401)
-        } else if self.watches.ended() {
-            Err(404)
-        } else {
-            Ok(())
+    /// The checks that need no body. The error is an HTTP status.
+    pub(super) fn check_head(&self, method: &str, headers: Headers) -> Result<(), u16> {
+        headers.check_caller(&self.token)?;
+        // R7.4: an app's own listener outlives the provider.
+        if self.callers.provider_has_stopped() {
+            return Err(404);
         }
+        headers.check_method_and_length(method)
     }
 
-    /// R7.11: whether the body is worth reading.
-    pub(super) fn worth_reading(method: &str, headers: &[Header]) -> Result<(), u16> {
-        if method != "POST" {
-            Err(405)
-        } else if values(headers, "Content-Length").any(|n| n.parse().is_ok_and(|n: f64| n > MAX_BODY as f64)) {
-            Err(413)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn dispatch(&self, request: &Request, era: Era) -> Result<Response, Failure> {
-        let result = match request.method.as_str() {
-            "resources/read" => return self.read(request, era),
-            "subscriptions/listen" if self.offers.watch && era == Era::Modern => return self.watch(request),
-            "tools/call" if self.offers.tool => return self.call_tool(request, era),
-            "resources/list" => json!({ "resources": [{
-                "uri": CURRENT,
-                "name": "current",
-                "title": "Current context",
-                "description": "What is open, selected and in focus in this app at the moment of the read.",
-                "mimeType": "application/json",
-            }] }),
-            "resources/templates/list" if !self.offers.locate => json!({ "resourceTemplates": [] }),
-            "resources/templates/list" => json!({ "resourceTemplates": [{
-                "uriTemplate": format!("{LOCATION}{{id}}"),
-                "name": "location",
-                "title": "Location of an element",
-                "description": "The place on screen of the element that has this id.",
-                "mimeType": "application/json",
-            }] }),
-            "tools/list" if self.offers.tool => json!({ "tools": [{
-                "name": TOOL,
-                "description": "Tells what is open, selected and in focus in this app at this moment.",
-                "inputSchema": { "type": "object", "properties": {} },
-                "annotations": { "readOnlyHint": true },
-            }] }),
-            "ping" | "server/discover" | "initialize" => self.server.handshake(request, era, self.capabilities(era))?,
-            method => self.service.call(method, &request.params)?,
+    fn dispatch(&self, caller: &Caller, request: &Request, era: Era) -> Result<Body, Failure> {
+        let (result, meta) = match request.method.as_str() {
+            "resources/read" => return self.read(caller, request, era),
+            "tools/call" if self.offers.tool => return self.call_tool(caller, request, era),
+            // R7.22: an older client is offered no watch.
+            LISTEN if self.offers.watch && era == Era::Modern => {
+                let events = self.streams.open(request, caller, &self.service, &self.watches)?;
+                return Ok(Body::Events(Box::new(events)));
+            }
+            "ping" | "server/discover" | "initialize" => {
+                (self.info.handshake(request, era, self.capabilities(era))?, Object::new())
+            }
+            method if let Some(list) = self.list(method) => (list, Object::new()),
+            method => self.service.other_method(caller, method, &request.params)?,
         };
-        Ok(Response::json(200, self.server.reply(request, era, result)))
+        Ok(Body::Json(self.info.reply(request, era, result, meta)))
     }
 
-    /// 7.2.
+    /// R7.5
     fn capabilities(&self, era: Era) -> Value {
-        let mut capabilities = json!({ "resources": {}, "extensions": self.service.extensions() });
+        let mut capabilities = json!({ "resources": {}, "extensions": self.service.mcp_extensions() });
         capabilities["extensions"][EXTENSION] = json!({ "version": PROTOCOL });
         if self.offers.watch && era == Era::Modern {
             capabilities["resources"]["subscribe"] = true.into();
@@ -156,132 +139,124 @@ impl Responder {
         capabilities
     }
 
-    /// 7.3.
-    fn read(&self, request: &Request, era: Era) -> Result<Response, Failure> {
-        let uri = request.params["uri"].as_str();
-        let uri = uri.ok_or_else(|| Failure::new(Failure::INVALID_PARAMS, "resources/read needs a uri"))?;
-        let unknown = |message| {
-            let code = if era == Era::Modern { Failure::INVALID_PARAMS } else { Failure::OLDER_UNKNOWN_RESOURCE };
-            Failure { data: json!({ "uri": uri }), ..Failure::new(code, message) }
-        };
-        let (text, meta, replaced) = match uri.strip_prefix(LOCATION) {
-            None if uri == CURRENT => {
-                let served = self.service.current(request.meta());
-                let (answer, meta) = served.inspect_err(|failure| self.record_failure(failure))?;
-                // Recorded even if it cannot be sent, since it is what a watch sees too.
-                let replaced = self.watches.record_read(Some(answer.clone()));
-                (self.text_of(&answer)?, meta, replaced)
-            }
-            Some(id) if self.offers.locate && is_id(id) => {
-                let (location, meta) = self.service.locate(request.meta(), id)?;
-                let location = location.ok_or_else(|| unknown("the app never issued that id, or cannot place it"))?;
-                location.check(id).map_err(|rule| Failure::new(Failure::INTERNAL, rule))?;
-                (encode(&location, 256)?, meta, None)
-            }
-            Some(_) if !self.offers.locate => return Err(unknown("this app does not report positions")),
-            _ => return Err(unknown("this server has no such resource")),
-        };
-        let begun = self.server.begin_reply(request, era, result_with(meta));
-        let before = format!(r#"{begun}"contents":[{{"uri":"{uri}","mimeType":"application/json","text":""#);
-        Ok(Response::around(before, text, r#""}]}}"#, replaced))
-    }
-
-    /// A host that was told of the app's failure wants to hear of its recovery.
-    fn record_failure(&self, failure: &Failure) {
-        if failure.code == Failure::INTERNAL {
-            self.watches.record_read(None);
+    /// R7.6: the result of `method`, if it is one of the lists.
+    fn list(&self, method: &str) -> Option<Value> {
+        match method {
+            "resources/list" => Some(json!({ "resources": [{
+                "uri": CURRENT,
+                "name": "current",
+                "title": "Current context",
+                "description": "What is open, selected and in focus in this app at the moment of the read.",
+                "mimeType": "application/json",
+            }] })),
+            "resources/templates/list" if self.offers.locate => Some(json!({ "resourceTemplates": [{
+                "uriTemplate": format!("{LOCATION}{{id}}"),
+                "name": "location",
+                "title": "Location of an element",
+                "description": "The place on screen of the element that has this id.",
+                "mimeType": "application/json",
+            }] })),
+            "resources/templates/list" => Some(json!({ "resourceTemplates": [] })),
+            "tools/list" if self.offers.tool => Some(json!({ "tools": [{
+                "name": TOOL,
+                "description": "Tells what is open, selected and in focus in this app at this moment.",
+                "inputSchema": { "type": "object", "properties": {} },
+                "annotations": { "readOnlyHint": true },
+            }] })),
+            _ => None,
         }
     }
 
-    /// The answer as it travels, if it may be sent.
-    fn text_of(&self, answer: &Answer) -> Result<Arc<Vec<u8>>, Failure> {
-        if self.offers.helper && !answer.root().attributes.contains_key("via") {
-            return Err(Failure::new(Failure::INTERNAL, "a helper's root has the attribute via (R9.4)"));
-        }
-        let cache = || self.encoded.lock().unwrap_or_else(PoisonError::into_inner);
-        let likely_size = match &*cache() {
-            Some((last, text)) if last.is(answer) => return Ok(text.clone()),
-            last => last.as_ref().map_or(0, |(_, text)| text.len()),
+    /// 7.3
+    fn read(&self, caller: &Caller, request: &Request, era: Era) -> Result<Body, Failure> {
+        let Some(uri) = request.params["uri"].as_str() else {
+            return Err(Failure::new(Failure::INVALID_PARAMS, "resources/read needs a uri"));
         };
-        let text = encode(&answer.of_instance(&self.instance), likely_size + 1024)?;
-        *cache() = Some((answer.clone(), text.clone()));
-        Ok(text)
+        match uri.strip_prefix(LOCATION) {
+            None if uri == CURRENT => self.read_current(caller, request, era),
+            Some(_) if !self.offers.locate => Err(unknown_resource(uri, era, "this app does not report positions")),
+            Some(id) if is_id(id) => {
+                let (location, meta) = self.service.locate(caller, request.meta(), id)?;
+                let Some(location) = location else {
+                    return Err(unknown_resource(uri, era, "the app never issued that id, or cannot place it"));
+                };
+                location.check(id).map_err(Failure::internal)?;
+                Ok(Body::Json(self.info.reply(request, era, contents(uri, &to_json(&location)), meta)))
+            }
+            _ => Err(unknown_resource(uri, era, "this server has no such resource")),
+        }
     }
 
-    /// 7.5.
-    fn call_tool(&self, request: &Request, era: Era) -> Result<Response, Failure> {
+    fn read_current(&self, caller: &Caller, request: &Request, era: Era) -> Result<Body, Failure> {
+        let served = self.current(caller, request);
+        // R4.8, R4.11: a watch measures changes from what the last read gave.
+        match &served {
+            _ if !self.offers.watch => {}
+            Ok((answer, _)) => self.watches.record_read(Some(answer.clone())),
+            Err(failure) if failure.is_from_extension() || caller.is_gone() => {}
+            Err(_) => self.watches.record_read(None),
+        }
+        let (answer, meta) = served?;
+        let reply = self.info.reply(request, era, contents(CURRENT, ""), meta);
+        let (before, after) = encode::around_root(&reply, &answer.fields_besides_root(&self.instance))
+            .ok_or_else(|| Failure::internal("the answer cannot be encoded"))?;
+        Ok(Body::Answer { before, answer, after })
+    }
+
+    /// R7.19
+    fn call_tool(&self, caller: &Caller, request: &Request, era: Era) -> Result<Body, Failure> {
         if request.params["name"] != TOOL {
             return Err(Failure::new(Failure::INVALID_PARAMS, format!("the only tool is {TOOL}")));
         }
-        let (answer, meta) = self.service.current(request.meta())?;
-        self.text_of(&answer)?; // for its checks
-        let json = serde_json::to_string(&answer.of_instance(&self.instance));
-        let json = json.map_err(|error| Failure::new(Failure::INTERNAL, error))?;
-        Ok(Response::json(200, self.server.tool_reply(request, era, result_with(meta), &json)))
+        let (answer, meta) = self.current(caller, request)?;
+        let result = ToolResult::of(&answer.fields(&self.instance));
+        Ok(Body::Json(self.info.reply(request, era, result, meta)))
     }
 
-    /// 7.7.
-    fn watch(&self, request: &Request) -> Result<Response, Failure> {
-        let asked = request.params["notifications"]["resourceSubscriptions"].as_array();
-        if !asked.is_some_and(|uris| uris.iter().any(|uri| uri == CURRENT)) {
-            return Err(Failure::new(Failure::INVALID_PARAMS, format!("a watch names {CURRENT}")));
+    /// The app's answer, if it may be sent.
+    fn current(&self, caller: &Caller, request: &Request) -> Served<Answer> {
+        let (answer, meta) = self.service.current(caller, request.meta())?;
+        // R9.4
+        if self.offers.helper && !answer.root().attributes.contains_key("via") {
+            return Err(Failure::internal("a helper's root has the attribute via (R9.4)"));
         }
-        let (service, meta) = (self.service.clone(), request.meta().clone());
-        service.admit(&meta)?;
-        let seen = |service: &dyn Service, meta: &Value| service.current(meta).ok().map(|(answer, _)| answer);
-        let mut watch = self.watches.open(|| seen(&*service, &meta));
-
-        let id = request.id.as_deref().map_or("null", RawValue::get);
-        let tag = format!(r#""_meta":{{"io.modelcontextprotocol/subscriptionId":{id}}}"#);
-        let event = |members: String| format!("data: {{\"jsonrpc\":\"2.0\",{members}}}\n\n");
-        let notify = |method, param: String| event(format!(r#""method":"{method}","params":{{{tag},{param}}}"#));
-        let first = notify(ACKNOWLEDGED, format!(r#""notifications":{{"resourceSubscriptions":["{CURRENT}"]}}"#));
-        let notice = notify(UPDATED, format!(r#""uri":"{CURRENT}""#));
-        let last = event(format!(r#""id":{id},"result":{{"resultType":"complete",{tag}}}"#));
-
-        let between = std::iter::from_fn(move || {
-            let admitted = || service.admit(&meta).is_ok();
-            match watch.next(|| admitted().then(|| seen(&*service, &meta))).filter(|_| admitted())? {
-                Event::Notice => Some(notice.clone()),
-                Event::KeepAlive => Some(":\n\n".into()),
-            }
-        });
-        Ok(Response::events([first].into_iter().chain(between).chain([last])))
+        Ok((answer, meta))
     }
 }
 
-fn result_with(meta: Object) -> Value {
-    Value::Object((!meta.is_empty()).then(|| ("_meta".into(), meta.into())).into_iter().collect())
-}
-
-/// R7.13 to R7.15, in that order.
-fn era(request: &Request, headers: &[Header]) -> Result<Era, Failure> {
-    let revision = request.revision(values(headers, "MCP-Protocol-Version").next())?;
-    if revision.is_some() {
-        let name = match request.method.as_str() {
-            "resources/read" => request.params["uri"].as_str(),
-            "tools/call" | "prompts/get" => request.params["name"].as_str(),
-            _ => None,
-        };
-        for (header, body) in HEADERS[1..].iter().zip([revision, Some(&request.method), name]) {
-            let Some(body) = body else { continue };
-            let mirrors = |sent: &str| match sent.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
-                Some(encoded) if *header == "Mcp-Name" => encoded == base64(body.as_bytes()),
-                _ => sent == body,
-            };
-            if values(headers, header).next().is_none() || !values(headers, header).all(mirrors) {
-                return Err(Failure::new(Failure::HEADER_MISMATCH, format!("{header} is missing or unlike the body")));
-            }
-        }
+/// The error is an HTTP status.
+fn read_body(body: impl Read, headers: Headers) -> Result<Vec<u8>, u16> {
+    let mut bytes = Vec::with_capacity(1024);
+    body.take(MAX_REQUEST as u64 + 1).read_to_end(&mut bytes).or(Err(400u16))?;
+    let declared: Option<usize> = headers.first("Content-Length").and_then(|length| length.parse().ok());
+    if bytes.len() > MAX_REQUEST {
+        // R7.11, for a body that comes in chunks.
+        Err(413)
+    } else if declared.is_some_and(|declared| bytes.len() < declared) {
+        // tiny_http reads a body that was cut short without an error.
+        Err(400)
+    } else {
+        Ok(bytes)
     }
-    Era::of(revision)
 }
 
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let quartet = |chunk: &[u8]| {
-        let bits = (0..3).fold(0, |bits, i| bits * 256 + usize::from(*chunk.get(i).unwrap_or(&0)));
-        [0, 1, 2, 3].map(|i| if i <= chunk.len() { DIGITS[(bits >> (18 - 6 * i)) % 64] as char } else { '=' })
-    };
-    bytes.chunks(3).flat_map(quartet).collect()
+/// The HTTP status that carries a JSON-RPC error.
+fn status_of(failure: &Failure, request: &Request, era: Era) -> u16 {
+    match failure.code {
+        _ if era == Era::Older => 200,                              // R7.22
+        Failure::UNKNOWN_METHOD => 404,                             // R7.16
+        Failure::INVALID_PARAMS if request.method == LISTEN => 400, // R7.23
+        _ => 200,                                                   // R7.17, R7.18
+    }
+}
+
+/// R7.7
+fn contents(uri: &str, text: &str) -> Value {
+    json!({ "contents": [{ "uri": uri, "mimeType": "application/json", "text": text }] })
+}
+
+/// R7.17, and R7.22 for an older client.
+fn unknown_resource(uri: &str, era: Era, message: &str) -> Failure {
+    let code = if era == Era::Modern { Failure::INVALID_PARAMS } else { Failure::OLDER_UNKNOWN_RESOURCE };
+    Failure { data: json!({ "uri": uri }), ..Failure::new(code, message) }
 }

@@ -1,22 +1,23 @@
 //! JSON-RPC and the two eras of MCP (7.2, 7.4, 7.6), whatever carries them.
 
-use crate::versioning;
+use super::elements::budget::any_value;
+use super::names::{CAPABILITIES_KEY, MODERN, VERSION_KEY};
+use super::versioning::{self, Malformed};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json, value::RawValue};
 
-/// The MCP revision that this protocol rests on.
-pub(crate) const MODERN: &str = "2026-07-28";
+/// The most bytes that a request may have.
+pub(crate) const MAX_REQUEST: usize = 1 << 20;
 /// The revisions that open with `initialize`, the newest first.
-const OLDER: [&str; 4] = ["2025-11-25", "2025-06-18", NEEDS_BATCHES, "2024-11-05"];
-const NEEDS_BATCHES: &str = "2025-03-26";
-pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-pub(crate) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+const OLDER: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 pub(crate) type Object = Map<String, Value>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Era {
+    /// MCP 2026-07-28.
     Modern,
+    /// A revision that opens with `initialize` (7.6).
     Older,
 }
 
@@ -29,7 +30,7 @@ pub struct Failure {
     #[serde(default)]
     pub message: String,
     /// Its details, or null.
-    #[serde(default, skip_serializing_if = "Value::is_null")]
+    #[serde(default, deserialize_with = "any_value", skip_serializing_if = "Value::is_null")]
     pub data: Value,
 }
 
@@ -47,13 +48,29 @@ impl Failure {
         Self { code, message: message.to_string(), data: Value::Null }
     }
 
+    pub(crate) fn internal(message: impl ToString) -> Self {
+        Self::new(Self::INTERNAL, message)
+    }
+
     pub(crate) fn unknown_method() -> Self {
         Self::new(Self::UNKNOWN_METHOD, "this server has no such method")
     }
 
-    /// The whole response. Its id is null when the request's could not be read.
+    /// Whether the code is an extension's own, outside the range that JSON-RPC reserves.
+    pub(crate) fn is_from_extension(&self) -> bool {
+        !(-32768..=-32000).contains(&self.code)
+    }
+
+    /// The whole response. R7.12: it has no id if the request's could not be read.
     pub(crate) fn reply(&self, id: Option<&RawValue>) -> String {
-        format!(r#"{{"jsonrpc":"2.0","id":{},"error":{}}}"#, id.map_or("null", RawValue::get), json!(self))
+        #[derive(Serialize)]
+        struct Reply<'a> {
+            jsonrpc: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            id: Option<&'a RawValue>,
+            error: &'a Failure,
+        }
+        to_json(&Reply { jsonrpc: "2.0", id, error: self })
     }
 }
 
@@ -62,59 +79,86 @@ impl Failure {
 pub(crate) struct Request {
     jsonrpc: String,
     /// Kept as it was written: an integer id may be of any size.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "even_if_null")]
     pub id: Option<Box<RawValue>>,
     pub method: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_value")]
     pub params: Value,
 }
 
-fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Box<RawValue>>, D::Error> {
+/// `"id": null` is a malformed request, not a notification.
+fn even_if_null<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Box<RawValue>>, D::Error> {
     Box::deserialize(from).map(Some)
 }
 
 impl Request {
-    /// R7.12. A batch is not a request.
+    /// R7.12: tells what is not JSON from what is not a request.
     pub fn parse(json: Vec<u8>) -> Result<Self, Failure> {
         let json: Box<RawValue> =
             versioning::from_json(json).map_err(|why| Failure::new(Failure::PARSE, format!("not JSON: {why}")))?;
+        Self::from_json(json.get())
+            .map_err(|why| Failure::new(Failure::INVALID_REQUEST, format!("not a request: {why}")))
+    }
+
+    fn from_json(json: &str) -> Result<Self, String> {
+        if !json.starts_with('{') {
+            return Err("expected one object, and no batch".into());
+        }
+        let request: Self = serde_json::from_str(json).map_err(|error| Malformed::from(error).to_string())?;
         let is_id = |id: &str| id.starts_with('"') || id.bytes().all(|b| b.is_ascii_digit() || b == b'-');
-        let well_formed = |request: &Self| {
-            json.get().starts_with('{')
-                && request.jsonrpc == "2.0"
-                && request.id.as_ref().is_none_or(|id| is_id(id.get()))
-                && (request.params.is_object() || request.params.is_null())
-        };
-        let expected = r#"not a request: expected one object with "jsonrpc": "2.0", a method, a string or integer id"#;
-        let request = serde_json::from_str(json.get()).ok().filter(well_formed);
-        request.ok_or_else(|| Failure::new(Failure::INVALID_REQUEST, expected))
+        if request.jsonrpc != "2.0" {
+            Err(r#"expected "jsonrpc": "2.0""#.into())
+        } else if request.id.as_ref().is_some_and(|id| !is_id(id.get())) {
+            Err("an id is a string or an integer".into())
+        } else if !request.params.is_object() && !request.params.is_null() {
+            Err("params is an object".into())
+        } else {
+            Ok(request)
+        }
     }
 
     pub fn meta(&self) -> &Value {
         &self.params["_meta"]
     }
 
-    /// The revision that a modern request names, or `None` for an older client's (R7.13, R7.20).
+    /// The revision that a modern request names, or `None` for an older client's. `header` is the value
+    /// of `MCP-Protocol-Version`.
     pub fn revision(&self, header: Option<&str>) -> Result<Option<&str>, Failure> {
-        // rmcp puts the revision that it hopes for in the header of `initialize`.
-        let older =
-            header.is_none_or(|header| OLDER.contains(&header) || (header == MODERN && self.method == "initialize"));
+        let header_is_older = match header {
+            None => true,
+            // rmcp puts the revision that it hopes for in the header of `initialize`.
+            Some(MODERN) => self.method == "initialize",
+            Some(header) => OLDER.contains(&header),
+        };
         match self.meta().get(VERSION_KEY) {
-            None if older => Ok(None),
+            // R7.20
+            None if header_is_older => Ok(None),
             Some(Value::String(revision)) if self.meta()[CAPABILITIES_KEY].is_object() => Ok(Some(revision)),
+            // R7.13
             _ => {
                 Err(Failure::new(Failure::INVALID_PARAMS, format!("_meta needs {VERSION_KEY} and {CAPABILITIES_KEY}")))
             }
         }
     }
+
+    /// The whole response, with `result` as it is.
+    pub fn reply(&self, result: impl Serialize) -> String {
+        #[derive(Serialize)]
+        struct Reply<'a, T> {
+            jsonrpc: &'a str,
+            id: Option<&'a RawValue>,
+            result: T,
+        }
+        to_json(&Reply { jsonrpc: "2.0", id: self.id.as_deref(), result })
+    }
 }
 
 impl Era {
-    /// R7.15.
     pub fn of(revision: Option<&str>) -> Result<Self, Failure> {
         match revision {
             None => Ok(Self::Older),
             Some(MODERN) => Ok(Self::Modern),
+            // R7.15
             Some(requested) => Err(Failure {
                 data: json!({ "supported": [MODERN], "requested": requested }),
                 ..Failure::new(Failure::UNKNOWN_VERSION, "this server does not speak that revision of MCP")
@@ -124,25 +168,30 @@ impl Era {
 }
 
 /// What any MCP server says about itself.
-pub(crate) struct Server {
+pub(crate) struct ServerInfo {
     pub name: String,
     pub version: String,
     pub instructions: Option<&'static str>,
 }
 
-impl Server {
+impl ServerInfo {
     /// Answers `server/discover`, `initialize` and `ping`. `capabilities` are in the modern form.
     pub fn handshake(&self, request: &Request, era: Era, mut capabilities: Value) -> Result<Value, Failure> {
         let mut result = match (request.method.as_str(), era) {
             ("ping", _) => return Ok(json!({})),
             ("server/discover", Era::Modern) => json!({ "supportedVersions": [MODERN] }),
+            // R7.21
             ("initialize", Era::Older) => {
-                let asked = request.params["protocolVersion"].as_str();
-                let agreed = asked.filter(|asked| OLDER.contains(asked) && *asked != NEEDS_BATCHES);
                 if let Some(extensions) = capabilities.as_object_mut().and_then(|all| all.remove("extensions")) {
                     capabilities["experimental"] = extensions;
                 }
-                json!({ "protocolVersion": agreed.unwrap_or(OLDER[0]), "serverInfo": self.info() })
+                let agreed = match request.params["protocolVersion"].as_str() {
+                    // That revision needs batches. Its clients know the one before it too.
+                    Some("2025-03-26") => "2024-11-05",
+                    Some(asked) if OLDER.contains(&asked) => asked,
+                    _ => OLDER[0],
+                };
+                json!({ "protocolVersion": agreed, "serverInfo": self.name_and_version() })
             }
             _ => return Err(Failure::unknown_method()),
         };
@@ -153,38 +202,54 @@ impl Server {
         Ok(result)
     }
 
-    fn info(&self) -> Value {
+    fn name_and_version(&self) -> Value {
         json!({ "name": self.name, "version": self.version })
     }
 
-    /// A whole response around the object `result`.
-    pub fn reply(&self, request: &Request, era: Era, result: Value) -> String {
-        self.begin_reply(request, era, result).trim_end_matches(',').to_owned() + "}}"
-    }
-
-    /// A response whose result is left open, for members that are JSON already and then `}}`.
-    /// It adds what MCP asks of a modern result (R7.8).
-    pub fn begin_reply(&self, request: &Request, era: Era, mut result: Value) -> String {
+    /// The whole response. Its result has the fields of `body`, `meta` as its `_meta`, and what MCP asks
+    /// of every modern result (R7.8).
+    pub fn reply(&self, request: &Request, era: Era, body: impl Serialize, meta: Object) -> String {
+        #[derive(Serialize)]
+        struct Joined<T> {
+            #[serde(flatten)]
+            common: Value,
+            #[serde(flatten)]
+            body: T,
+        }
+        let mut common = if meta.is_empty() { json!({}) } else { json!({ "_meta": meta }) };
         if era == Era::Modern {
-            result["resultType"] = "complete".into();
-            result["_meta"]["io.modelcontextprotocol/serverInfo"] = self.info();
+            common["resultType"] = "complete".into();
+            common["_meta"]["io.modelcontextprotocol/serverInfo"] = self.name_and_version();
             if ["/discover", "/list", "/read"].iter().any(|cacheable| request.method.ends_with(cacheable)) {
-                result["ttlMs"] = 0.into();
-                result["cacheScope"] = "private".into();
+                common["ttlMs"] = 0.into();
+                common["cacheScope"] = "private".into();
             }
         }
-        let id = request.id.as_deref().map_or("null", RawValue::get);
-        let mut reply = format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}"#);
-        reply.pop();
-        if !reply.ends_with('{') {
-            reply.push(',');
-        }
-        reply
+        request.reply(Joined { common, body })
     }
+}
 
-    /// A tool's response: `json` as structured content, and again as text.
-    pub fn tool_reply(&self, request: &Request, era: Era, result: Value, json: &str) -> String {
-        let (begun, text) = (self.begin_reply(request, era, result), Value::from(json));
-        format!(r#"{begun}"content":[{{"type":"text","text":{text}}}],"structuredContent":{json}}}}}"#)
+/// The result of `tools/call`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ToolResult {
+    pub content: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structured_content: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_error: bool,
+}
+
+impl ToolResult {
+    /// `content` as structured content, and again as a text block.
+    pub fn of(content: &impl Serialize) -> Self {
+        let structured_content = serde_json::value::to_raw_value(content).ok();
+        let text = json!({ "type": "text", "text": structured_content.as_deref().map(RawValue::get) });
+        Self { content: vec![text], structured_content, is_error: false }
     }
+}
+
+/// serde_json fails only for a map whose keys are not strings, and we have none.
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
 }

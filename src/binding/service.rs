@@ -1,50 +1,56 @@
-//! What the responder asks: an app's source, or an extension that stands in front of one.
+//! What stands behind the responder. This is also the provider's whole interface for extensions.
 
+use super::caller::Caller;
+use super::locations::Location;
+use super::operations::{Answer, Source};
 use super::rpc::{Failure, Object};
-use crate::locations::Location;
-use crate::operations::{Answer, Source, SourceError};
 use serde_json::Value;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// A result, and what to put in its `_meta`.
+/// A result, and the fields to put in its `_meta`.
 pub(crate) type Served<T> = Result<(T, Object), Failure>;
 
-/// Each `meta` is a request's `_meta`.
+/// Answers the two reads. An app's [`Source`] is a service as it is. An extension implements this
+/// itself, and can then refuse a request, use `_meta` in both directions, and add methods.
+///
+/// Each `meta` is the request's `_meta`. Whatever calls the app goes through [`Caller::enter_app`].
 pub(crate) trait Service: Send + Sync {
-    fn current(&self, meta: &Value) -> Served<Answer>;
+    fn current(&self, caller: &Caller, meta: &Value) -> Served<Answer>;
 
-    fn locate(&self, meta: &Value, id: &str) -> Served<Option<Location>>;
+    fn locate(&self, caller: &Caller, meta: &Value, id: &str) -> Served<Option<Location>>;
 
     /// Whether a watch may open, and stay open.
-    fn admit(&self, _meta: &Value) -> Result<(), Failure> {
+    fn may_watch(&self, _meta: &Value) -> Result<(), Failure> {
         Ok(())
     }
 
+    /// Answers a method that the protocol does not have.
+    fn other_method(&self, _caller: &Caller, _method: &str, _params: &Value) -> Served<Value> {
+        // R7.16
+        Err(Failure::unknown_method())
+    }
+
     /// MCP extensions to declare beside the protocol's own.
-    fn extensions(&self) -> Object {
+    fn mcp_extensions(&self) -> Object {
         Object::new()
     }
 
-    /// A method that the protocol does not have.
-    fn call(&self, _method: &str, _params: &Value) -> Result<Value, Failure> {
-        Err(Failure::unknown_method())
+    /// Fields to add to the descriptor. `Provider::set_descriptor_field` changes one later.
+    fn descriptor_fields(&self) -> Object {
+        Object::new()
     }
 }
 
 impl<S: Source + Send + Sync> Service for S {
-    fn current(&self, _meta: &Value) -> Served<Answer> {
-        Ok((ask_app(|| Source::current(self))?, Object::new()))
+    fn current(&self, caller: &Caller, _meta: &Value) -> Served<Answer> {
+        Ok((caller.enter_app(|| answer_of(self))?, Object::new()))
     }
 
-    fn locate(&self, _meta: &Value, id: &str) -> Served<Option<Location>> {
-        Ok((ask_app(|| Ok(Source::locate(self, id)))?, Object::new()))
+    fn locate(&self, caller: &Caller, _meta: &Value, id: &str) -> Served<Option<Location>> {
+        Ok((caller.enter_app(|| Ok(Source::locate(self, id)))?, Object::new()))
     }
 }
 
-/// Runs the app's code. If it fails or panics, one request fails (R9.6).
-pub(crate) fn ask_app<T>(ask: impl FnOnce() -> Result<T, SourceError>) -> Result<T, Failure> {
-    // Wording the app's error runs the app's code too.
-    let outcome = catch_unwind(AssertUnwindSafe(|| ask().map_err(|error| error.to_string())));
-    let outcome = outcome.unwrap_or_else(|_| Err("the app's code panicked".into()));
-    outcome.map_err(|why| Failure::new(Failure::INTERNAL, why))
+/// R7.18: if the app has no answer, the host is told why.
+pub(crate) fn answer_of(source: &impl Source) -> Result<Answer, Failure> {
+    source.current().map_err(Failure::internal)
 }

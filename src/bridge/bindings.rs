@@ -1,142 +1,117 @@
-//! B.3: bindings. Each is a handle for one request, so an old conversation cannot follow a new grant.
+//! B.3: a session's table of bindings. Its lock is never held across a call to an app.
 
-use crate::consent::{Access, Reason, Refusal};
-use crate::{NoContext, binding::mint, rules::Remote};
+use super::apps::is_same_program;
+use super::binding::{Binding, Target};
+use crate::consent::{Reason, Refusal, access::all_at_once};
+use crate::{binding::secret::random_hex, rules::Remote};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
 
 const MAX_BINDINGS: usize = 256;
 
-pub(super) enum Binding {
-    /// An app that asks its user.
-    Asked(Access),
-    /// An app that cannot, and that the user named with `--allow`.
-    Allowed(Remote),
-    Saved,
-    /// One of those, given back.
-    Released,
-}
-
-impl Binding {
-    /// The providers that it leads to, or may yet.
-    pub fn remotes(&self) -> Vec<Remote> {
-        match self {
-            Self::Asked(access) => access.remotes(),
-            Self::Allowed(remote) => vec![remote.clone()],
-            Self::Saved | Self::Released => Vec::new(),
-        }
-    }
-
-    /// Finds out whether it would work now.
-    pub fn check(&self) -> Result<(), Refusal> {
-        match self {
-            Self::Asked(access) => access.check().map(drop),
-            Self::Allowed(remote) => remote.descriptor().check_endpoint().map(drop).or(Err(Reason::AppGone.into())),
-            Self::Saved => Ok(()),
-            Self::Released => Err(Reason::AccessRevoked.into()),
-        }
-    }
-
-    /// Whether it works, or may yet.
-    fn stands(&self) -> bool {
-        !self.check().is_err_and(|why| why.is_final())
-    }
-
-    fn release(&self) {
-        if let Self::Asked(access) = self {
-            access.release();
-        }
-    }
-}
-
-type Entry = (String, Arc<Binding>);
-
 #[derive(Default)]
-pub(super) struct Bindings {
-    table: Mutex<Table>,
-    /// Held while a binding is looked for and made, so that two calls at once raise one prompt.
-    making: Mutex<()>,
-}
+pub(super) struct Bindings(Mutex<Table>);
 
 #[derive(Default)]
 struct Table {
     /// The oldest first. Ended ones stay, so that their conversations learn why.
-    entries: Vec<Entry>,
+    bindings: Vec<Arc<Binding>>,
     closed: bool,
 }
 
 impl Bindings {
     fn lock(&self) -> MutexGuard<'_, Table> {
-        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn unless_closed(&self) -> Result<MutexGuard<'_, Table>, Reason> {
-        Some(self.lock()).filter(|table| !table.closed).ok_or(Reason::AccessRevoked)
-    }
-
-    /// All that the session has not given back.
-    pub fn all(&self) -> Vec<Entry> {
-        self.lock().entries.iter().filter(|(_, binding)| !matches!(**binding, Binding::Released)).cloned().collect()
+    /// The session's bindings, the oldest first.
+    pub fn all(&self) -> Vec<Arc<Binding>> {
+        self.lock().bindings.iter().filter(|binding| !binding.is_forgotten()).cloned().collect()
     }
 
     pub fn get(&self, handle: &str) -> Result<Arc<Binding>, Refusal> {
-        let found = self.lock().entries.iter().find(|(known, _)| known == handle).map(|(_, binding)| binding.clone());
+        let found = self.lock().bindings.iter().find(|binding| binding.handle == handle).cloned();
         found.ok_or_else(|| Reason::AccessRequired.because("this session has no such binding"))
     }
 
-    /// A binding that leads only to `candidates` and still stands or waits, or else a new one (RB.9).
-    pub fn to(&self, candidates: &[Remote], make: impl FnOnce() -> Result<Binding, Refusal>) -> Result<Entry, Refusal> {
-        let _making = self.making.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_candidate =
-            |remote: &Remote| candidates.iter().any(|c| c.descriptor().instance == remote.descriptor().instance);
-        let is_gone = |remote: &Remote| {
-            remote.descriptor().check_endpoint().is_err_and(|why| NoContext::from(why).provider_is_gone())
-        };
-        let fits = |binding: &Binding| binding.remotes().iter().all(|remote| is_candidate(remote) || is_gone(remote));
-        if let Some(entry) = self.all().into_iter().rfind(|(_, binding)| fits(binding) && binding.stands()) {
-            return Ok(entry);
-        }
-        // Before, so that no prompt is raised, and after, so that none is left behind.
-        drop(self.unless_closed()?);
-        let entry =
-            (format!("b-{}", mint::<8>().map_err(|error| Reason::NoContext.because(error))?), Arc::new(make()?));
-        let mut table = self.unless_closed()?;
-        let ended = table.entries.iter().position(|(_, binding)| binding.remotes().is_empty());
-        let forgotten = (table.entries.len() == MAX_BINDINGS).then(|| table.entries.remove(ended.unwrap_or(0)));
-        table.entries.push(entry.clone());
-        drop((table, forgotten));
-        Ok(entry)
-    }
-
-    /// RB.10: once `handle` leads to `remote`, the earlier bindings to other instances of that app end.
-    /// One that has ended already keeps its own reason.
-    pub fn supersede(&self, handle: &str, remote: &Remote) {
-        let new = remote.descriptor();
-        let is_rival = |remote: &Remote| {
-            let old = remote.descriptor();
-            old.answers_for().id == new.answers_for().id && old.instance != new.instance
-        };
-        let earlier = self.all().into_iter().rev().skip_while(|(known, _)| known != handle).skip(1);
-        for (rival, _) in earlier.filter(|(_, binding)| binding.remotes().iter().all(is_rival) && binding.stands()) {
-            let _ = self.release(&rival);
-        }
-    }
-
-    pub fn release(&self, handle: &str) -> Result<(), Refusal> {
-        self.get(handle)?.release();
-        if let Some((_, binding)) = self.lock().entries.iter_mut().find(|(known, _)| known == handle) {
-            *binding = Arc::new(Binding::Released);
-        }
-        Ok(())
-    }
-
-    /// Releases all at once, so that a frozen app costs one time limit and not one for each binding.
-    pub fn close(&self) {
-        self.lock().closed = true;
-        thread::scope(|scope| {
-            for (_, binding) in self.all() {
-                let _ = thread::Builder::new().spawn_scoped(scope, move || binding.release());
+    /// RB.9: the binding that already leads to `apps`, or else a new one. With no apps, it is the saved
+    /// answer's. `new_target` runs under the lock, so that two calls at once raise one prompt.
+    pub fn to(
+        &self,
+        apps: &[Remote],
+        new_target: impl Fn() -> Result<Target, Refusal>,
+    ) -> Result<Arc<Binding>, Refusal> {
+        loop {
+            let mut table = self.lock();
+            if table.closed {
+                return Err(Reason::AccessRevoked.into());
             }
-        });
+            let Some(existing) = table.bindings.iter().rfind(|binding| leads_to(binding, apps)).cloned() else {
+                let handle = format!("b-{}", random_hex::<8>().map_err(|error| Reason::NoContext.because(error))?);
+                let binding = Arc::new(Binding::new(handle, new_target()?));
+                let displaced = table.add(binding.clone());
+                // Dropping a binding releases it, which calls its app.
+                drop(table);
+                drop(displaced);
+                return Ok(binding);
+            };
+            drop(table);
+
+            let Target::Consent(access) = &existing.target else { return Ok(existing) };
+            if existing.stands() {
+                access.also_ask(apps);
+                return Ok(existing);
+            }
+            // The app says that it has ended. It leads nowhere now, so the next turn passes it over.
+        }
     }
+
+    /// RB.10: once `newer` is granted, the earlier bindings to other instances of that app end. One that
+    /// has ended already keeps its own reason.
+    pub fn release_rivals_of(&self, newer: &Binding) {
+        let Target::Consent(access) = &newer.target else { return };
+        let Ok(grant) = access.wait(std::time::Duration::ZERO) else { return };
+        let is_rival = |other: &Remote| {
+            other.descriptor().asks_consent()
+                && is_same_program(other.descriptor(), grant.remote().descriptor())
+                && !other.is(grant.remote())
+        };
+        for earlier in self.all().iter().take_while(|binding| binding.handle != newer.handle) {
+            if earlier.remotes().iter().all(is_rival) && earlier.stands() {
+                earlier.release();
+            }
+        }
+    }
+
+    /// RB.4: releases every binding, and makes no more.
+    pub fn close(&self) {
+        let bindings = {
+            let mut table = self.lock();
+            table.closed = true;
+            table.bindings.clone()
+        };
+        all_at_once(&bindings, |binding| binding.release());
+    }
+}
+
+impl Table {
+    /// If the table is full, returns the binding that had to go: the oldest that has ended, or else the oldest.
+    fn add(&mut self, binding: Arc<Binding>) -> Option<Arc<Binding>> {
+        let mut displaced = None;
+        if self.bindings.len() == MAX_BINDINGS {
+            let ended = self.bindings.iter().position(|binding| binding.remotes().is_empty());
+            displaced = Some(self.bindings.remove(ended.unwrap_or(0)));
+        }
+        self.bindings.push(binding);
+        displaced
+    }
+}
+
+/// Whether `binding` leads to some of `apps`, and to no other app that is still running.
+fn leads_to(binding: &Binding, apps: &[Remote]) -> bool {
+    if let Target::Saved(_) = binding.target {
+        return !binding.is_forgotten();
+    }
+    let is_among = |remote: &Remote| apps.iter().any(|app| app.is(remote));
+    let remotes = binding.remotes();
+    remotes.iter().any(is_among) && remotes.iter().all(|remote| is_among(remote) || remote.is_gone())
 }

@@ -1,220 +1,235 @@
-//! B.2: what the six tools do. Each returns its structured content as JSON.
+//! B.2: what the six tools do.
 
-use super::bindings::Binding;
-use super::catalog::Tool;
-use super::{Apps, Bridge, OFFLINE, cut};
-use crate::consent::{Access, Call, DESCRIPTOR_FIELD, Envelope, Grant, Reason, Refusal, access::unplaced};
-use crate::operations::one_line;
-use crate::{Current, Host, discovery::Ignored, rules::Remote};
-use serde::{Deserialize, de::DeserializeOwned};
+use super::apps::{Wanted, as_argument, identify};
+use super::arguments::Arguments;
+use super::binding::{Binding, OFFLINE, Target};
+use super::catalog::{Name, Tool};
+use super::{refused::Refused, results, session::Bridge};
+use crate::binding::rpc::ToolResult;
+use crate::consent::{Access, Call, Reason};
+use crate::{operations::one_line, rules::Remote};
 use serde_json::{Value, json};
+use std::sync::{Arc, atomic::Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+const USUAL_WAIT_SECONDS: f64 = 25.0;
 /// The official TypeScript client gives up on a call after 60 s.
-const MAX_WAIT: f64 = 50.0;
+const MAX_WAIT_SECONDS: f64 = 50.0;
 
-#[derive(Deserialize)]
-struct Wanted {
-    app: Option<String>,
-    instance: Option<String>,
-    wait_seconds: Option<f64>,
+/// The client that makes a call.
+pub(super) struct Client<'a> {
+    /// What it calls itself.
+    pub label: &'a str,
+    /// Whether it has stopped waiting for the result.
+    pub has_given_up: &'a dyn Fn() -> bool,
 }
 
-/// Where a binding leads, now that it is being used.
-enum Bound<'a> {
-    Granted(Grant),
-    Allowed(Remote),
-    Saved(&'a Current),
+/// One call of a tool, with its arguments checked.
+struct ToolCall<'a> {
+    bridge: &'a Bridge,
+    arguments: &'a Arguments,
+    client: Client<'a>,
 }
 
 impl Bridge {
-    /// `given_up` tells when the client no longer waits for the result.
-    pub(super) fn call_tool(
-        &self,
-        tool: Tool,
-        arguments: &Value,
-        label: &str,
-        given_up: &dyn Fn() -> bool,
-    ) -> Result<String, Refusal> {
-        let arguments = &tool.arguments(arguments)?;
-        let handle =
-            || arguments["binding"].as_str().ok_or_else(|| Reason::AccessRequired.because("no binding was given"));
-        let content = match tool {
-            Tool::Status => self.status()?,
-            Tool::RequestAccess => self.request_access(parse(arguments)?, label, given_up)?,
-            Tool::ContextCurrent => return self.current(self.bound(handle()?)?),
-            Tool::ContextLocate => locate(self.bound(handle()?)?, arguments["id"].as_str().unwrap_or_default())?,
-            Tool::Call => call(self.bound(handle()?)?, &parse(arguments)?)?,
-            Tool::ReleaseAccess => self.bindings.release(handle()?).map(|()| json!({ "state": "released" }))?,
+    pub(super) fn call_tool(&self, tool: &Tool, arguments: &Value, client: Client) -> ToolResult {
+        let arguments = match Arguments::check(tool, arguments) {
+            Ok(arguments) => arguments,
+            Err(refusal) => return results::of_refusal(&refusal.into(), &[], self.max_bytes),
         };
-        Ok(content.to_string())
+        let call = ToolCall { bridge: self, arguments: &arguments, client };
+        call.run(tool.id).unwrap_or_else(|refused| results::of_refusal(&refused, &arguments.ignored, self.max_bytes))
+    }
+}
+
+impl ToolCall<'_> {
+    fn run(&self, tool: Name) -> Result<ToolResult, Refused> {
+        let fields = match tool {
+            Name::Status => self.status()?,
+            Name::RequestAccess => self.request_access()?,
+            Name::ContextCurrent => return self.context_current(),
+            Name::ContextLocate => {
+                let (envelope, location) = self.binding()?.locate(self.arguments.text("id").unwrap_or_default())?;
+                json!({ "context": envelope, "location": location })
+            }
+            Name::Call => {
+                let (envelope, result) = self.binding()?.call(&self.operation())?;
+                let mut fields = json!({ "context": envelope });
+                fields["result"] = result;
+                fields
+            }
+            Name::ReleaseAccess => {
+                self.bridge.bindings.get(self.arguments.text("binding").unwrap_or_default())?.release();
+                json!({ "state": "released" })
+            }
+        };
+        Ok(results::of_fields(self.with_ignored_arguments(fields), self.bridge.max_bytes))
     }
 
-    fn status(&self) -> Result<Value, Refusal> {
-        let apps = match &self.apps {
-            Apps::Running(host) => host.running()?.iter().map(|remote| self.describe(remote)).collect(),
-            Apps::Saved(_) => vec![json!({ "app": OFFLINE, "instance": OFFLINE, "access": "allowed" })],
-        };
-        let bindings = self.bindings.all().into_iter().map(|(handle, binding)| {
-            let state = match binding.check().map_err(|refusal| refusal.reason) {
-                Ok(_) => json!("granted"),
-                Err(Reason::AccessPending) => json!("pending"),
-                Err(reason) => json!(reason),
+    /// RB.5: it shows no content, and raises no prompt.
+    fn status(&self) -> Result<Value, Refused> {
+        let mut apps: Vec<_> =
+            self.bridge.apps.running()?.iter().map(|app| self.bridge.apps.describe(app.descriptor())).collect();
+        if self.bridge.saved.is_some() {
+            apps.push(json!({ "app": OFFLINE, "instance": OFFLINE, "access": "allowed" }));
+        }
+        let mut bindings = Vec::new();
+        for binding in self.bridge.bindings.all() {
+            let state = match binding.check() {
+                Ok(()) => json!("granted"),
+                Err(refusal) if refusal.reason == Reason::AccessPending => json!("pending"),
+                Err(refusal) => json!(refusal.reason),
             };
-            let instances: Vec<_> = binding.remotes().iter().map(|r| one_line(&r.descriptor().instance, 128)).collect();
-            json!({ "binding": handle, "state": state, "instances": instances })
-        });
-        Ok(json!({ "apps": apps, "bindings": bindings.collect::<Vec<_>>() }))
-    }
-
-    fn describe(&self, remote: &Remote) -> Value {
-        let (descriptor, app) = (remote.descriptor(), remote.descriptor().answers_for());
-        let (name, instance) = (one_line(&descriptor.app.name, 80), one_line(&descriptor.instance, 128));
-        let mut described = json!({ "app": app.id, "pid": app.pid, "name": name, "instance": instance });
-        described["access"] = match descriptor.extensions.get(DESCRIPTOR_FIELD) {
-            Some(consent) if consent["state"] == "no_project" => "no_project",
-            Some(_) => "asks_the_user",
-            None if self.allowed.contains(&app.id) => "allowed",
-            None => "not_allowed",
+            let instances: Vec<_> =
+                binding.remotes().iter().map(|app| one_line(&app.descriptor().instance, 128)).collect();
+            bindings.push(json!({ "binding": binding.handle, "state": state, "instances": instances }));
         }
-        .into();
-        described
+        Ok(json!({ "apps": apps, "bindings": bindings }))
     }
 
-    fn request_access(&self, wanted: Wanted, label: &str, given_up: &dyn Fn() -> bool) -> Result<Value, Refusal> {
-        let wait = Duration::try_from_secs_f64(wanted.wait_seconds.unwrap_or(25.0).min(MAX_WAIT));
-        let deadline =
-            Instant::now() + wait.map_err(|_| Reason::InvalidArguments.because("wait_seconds is negative"))?;
-        let (handle, binding) = match &self.apps {
-            Apps::Saved(_) if [&wanted.app, &wanted.instance].into_iter().flatten().any(|name| name != OFFLINE) => {
-                return Err(Reason::NoApps.because("this server has only a saved answer, as the app offline"));
-            }
-            Apps::Saved(_) => self.bindings.to(&[], || Ok(Binding::Saved))?,
-            Apps::Running(host) => {
-                let candidates = self.candidates(host, &wanted)?;
-                self.bindings.to(&candidates, || match &candidates[..] {
-                    [plain] if !plain.descriptor().asks_consent() => Ok(Binding::Allowed(plain.clone())),
-                    _ => Access::request(candidates.clone(), &self.session, label).map(Binding::Asked),
-                })?
+    fn request_access(&self) -> Result<Value, Refused> {
+        let chosen = self.choose(&self.bridge.apps.running()?)?;
+        let binding = self.bind(&chosen)?;
+        if let Target::Consent(access) = &binding.target
+            && !self.wait_for_user(&binding, access)?
+        {
+            let message = "Ask the user to approve the request in the app, then call request_access again.";
+            return Ok(json!({ "state": "pending", "binding": binding.handle, "message": message }));
+        }
+        self.bridge.bindings.release_rivals_of(&binding);
+        let mut fields = identify_target(&binding, &chosen);
+        fields["state"] = "granted".into();
+        fields["operations"] = json!(binding.operations()?);
+        Ok(fields)
+    }
+
+    /// Returns `true` when the user has approved, and `false` if the time is up first.
+    fn wait_for_user(&self, binding: &Binding, access: &Access) -> Result<bool, Refused> {
+        let seconds = self.arguments.get("wait_seconds").as_f64().unwrap_or(USUAL_WAIT_SECONDS);
+        let deadline = Instant::now() + Duration::from_secs_f64(seconds.min(MAX_WAIT_SECONDS));
+
+        binding.waiting_calls.fetch_add(1, SeqCst);
+        let outcome = loop {
+            // In short steps, to notice when the client gives up.
+            match access.wait(deadline.saturating_duration_since(Instant::now()).min(Duration::from_millis(100))) {
+                Ok(_) => break Ok(true),
+                Err(refusal) if refusal.reason != Reason::AccessPending => break Err(refusal.into()),
+                Err(_) if Instant::now() >= deadline || (self.client.has_given_up)() => break Ok(false),
+                Err(_) => {}
             }
         };
-        if let Binding::Asked(access) = &*binding {
-            let pending = |wait| access.wait(wait).is_err_and(|refusal| refusal.reason == Reason::AccessPending);
-            while pending(deadline.saturating_duration_since(Instant::now()).min(Duration::from_millis(100))) {
-                if Instant::now() >= deadline {
-                    let next = "Ask the user to approve the request in the app, then call request_access again.";
-                    return Ok(json!({ "state": "pending", "binding": handle, "message": next }));
-                } else if given_up() {
-                    access.release();
-                }
-            }
+        let was_last = binding.waiting_calls.fetch_sub(1, SeqCst) == 1;
+
+        // RB.3: a cancelled call withdraws the request, unless another call is waiting for it too.
+        if was_last && matches!(outcome, Ok(false)) && (self.client.has_given_up)() {
+            access.release();
+            return Err(Reason::AccessRevoked.into());
         }
-        let (mut granted, operations) = match self.bound(&handle)? {
-            Bound::Granted(grant) => (self.describe(grant.remote()), grant.operations),
-            Bound::Allowed(remote) => (self.describe(&remote), Vec::new()),
-            Bound::Saved(_) => (json!({ "app": OFFLINE, "instance": OFFLINE }), Vec::new()),
-        };
-        granted.as_object_mut().map(|described| described.remove("access"));
-        (granted["state"], granted["binding"], granted["operations"]) =
-            ("granted".into(), handle.into(), json!(operations));
-        Ok(granted)
+        outcome
     }
 
-    /// Every matching app that can ask its user, or else the one allowed app that matches (RB.11, RB.12).
-    fn candidates(&self, host: &Host, wanted: &Wanted) -> Result<Vec<Remote>, Refusal> {
-        let matches = |remote: &Remote| {
-            let descriptor = remote.descriptor();
-            let is_named =
-                |app: &String| *app == descriptor.answers_for().id || app.eq_ignore_ascii_case(&descriptor.app.name);
-            wanted.app.as_ref().is_none_or(is_named)
-                && wanted.instance.as_ref().is_none_or(|i| *i == descriptor.instance)
+    fn context_current(&self) -> Result<ToolResult, Refused> {
+        let (binding, mut fields) = match self.arguments.text("binding") {
+            Some(_) => (self.binding_of_wanted_app()?, json!({})),
+            None => self.bind_without_asking()?,
         };
-        let (asking, mut plain): (Vec<_>, Vec<_>) =
-            host.running()?.into_iter().filter(matches).partition(|remote| remote.descriptor().asks_consent());
-        if !asking.is_empty() {
-            return Ok(asking);
+        let (envelope, current, app) = binding.read()?;
+        // RB.15
+        if let Err(withheld) = current.for_agent(app, &self.bridge.allowed_sensitive) {
+            let remedy = format!("unless this server is started with --allow-sensitive {}", as_argument(&withheld.app));
+            return Err(Reason::SensitiveWithheld.because(format!("{withheld} {remedy}")).into());
         }
-        let app = plain.first().ok_or_else(|| no_apps(host))?.descriptor().answers_for().id;
-        plain.retain(|remote| self.allowed.contains(&remote.descriptor().answers_for().id));
-        match plain.len() {
-            0 => Err(Reason::AccessRequired.because(format!(
-                "{app:?} cannot ask its user. Tell the user to add --allow {app:?} to this server's arguments and \
-                 restart it; until then the next step will not work"
-            ))),
-            1 => Ok(plain),
-            _ => Err(Reason::SeveralInstances.because(format!(
-                "several instances match: {}",
-                Value::from_iter(plain.iter().map(|remote| self.describe(remote)))
-            ))),
-        }
+        fields["context"] = json!(envelope);
+        Ok(results::of_answer(self.with_ignored_arguments(fields), &current, self.bridge.max_bytes))
     }
 
-    fn bound(&self, handle: &str) -> Result<Bound<'_>, Refusal> {
-        let supersede = |remote: &Remote| self.bindings.supersede(handle, remote);
-        match (&*self.bindings.get(handle)?, &self.apps) {
-            (Binding::Asked(access), _) => {
-                access.wait(Duration::ZERO).inspect(|grant| supersede(grant.remote())).map(Bound::Granted)
-            }
-            (Binding::Allowed(remote), _) => {
-                supersede(remote);
-                Ok(Bound::Allowed(remote.clone()))
-            }
-            (Binding::Saved, Apps::Saved(current)) => Ok(Bound::Saved(current)),
-            (Binding::Saved | Binding::Released, _) => Err(Reason::AccessRevoked.into()),
+    /// RB.18: a binding to the app that was used last, and the fields that say which app that is.
+    fn bind_without_asking(&self) -> Result<(Arc<Binding>, Value), Refused> {
+        let running = self.bridge.apps.running()?;
+        let chosen = self.choose(&running)?;
+        // Even if the session holds a grant: it may be for another project than this conversation's.
+        if let Some(app) = chosen.iter().map(Remote::descriptor).find(|app| app.asks_consent()) {
+            let (name, id) = (one_line(&app.app.name, 80), as_argument(&app.answers_for().id));
+            let message =
+                format!("the app {name:?} (id {id}) needs the user's approval, and is read only with a binding");
+            let next_step = "Use the binding that this conversation has for it, or else call request_access.";
+            return Err(Refused { refusal: Reason::AccessRequired.because(message), next_step });
+        }
+        let binding = self.bind(&chosen)?;
+        let mut fields = identify_target(&binding, &chosen);
+        let others = running.iter().filter(|other| !chosen.iter().any(|app| app.is(other)));
+        fields["other_apps"] = others.map(|other| self.bridge.apps.describe(other.descriptor())).collect();
+        Ok((binding, fields))
+    }
+
+    fn wanted(&self) -> Wanted<'_> {
+        Wanted { app: self.arguments.text("app"), instance: self.arguments.text("instance") }
+    }
+
+    /// The apps that the call means. For a saved answer there are none.
+    fn choose(&self, running: &[Remote]) -> Result<Vec<Remote>, Refused> {
+        let wanted = self.wanted();
+        if self.bridge.saved.is_none() {
+            self.bridge.apps.choose(running, wanted)
+        } else if [wanted.app, wanted.instance].into_iter().flatten().all(|name| name == OFFLINE) {
+            Ok(Vec::new())
+        } else {
+            Err(Reason::NoApps.because("this server has only a saved answer, as the app offline").into())
         }
     }
 
-    fn current(&self, bound: Bound) -> Result<String, Refusal> {
-        let pass = |envelope: Envelope, current: &Current, app| {
-            let current = current.for_agent(app, &self.allowed_sensitive).map_err(|withheld| {
-                let remedy = format!("unless this server is started with --allow-sensitive {:?}", withheld.app);
-                Reason::SensitiveWithheld.because(format!("{withheld} {remedy}"))
-            })?;
-            Ok(format!(r#"{{"context":{},{}}}"#, json!(envelope), cut::members(current)))
+    fn bind(&self, chosen: &[Remote]) -> Result<Arc<Binding>, Refused> {
+        let new_target = || match (&self.bridge.saved, chosen) {
+            (Some(current), _) => Ok(Target::Saved(current.clone())),
+            (None, [app]) if !app.descriptor().asks_consent() => Ok(Target::Allowed(app.clone())),
+            (None, apps) => Ok(Target::Consent(Access::begin(apps.to_vec(), &self.bridge.session, self.client.label)?)),
         };
-        let (envelope, reading) = match bound {
-            Bound::Granted(grant) => grant.read()?,
-            Bound::Allowed(remote) => (stand_in(&remote.descriptor().instance), remote.read()?),
-            Bound::Saved(current) => return pass(stand_in(OFFLINE), current, OFFLINE.into()),
-        };
-        pass(envelope, reading.confirmed(), reading.app().id)
+        Ok(self.bridge.bindings.to(chosen, new_target)?)
+    }
+
+    /// The binding that the call names, now that it is being used.
+    fn binding(&self) -> Result<Arc<Binding>, Refused> {
+        let binding = self.bridge.bindings.get(self.arguments.text("binding").unwrap_or_default())?;
+        self.bridge.bindings.release_rivals_of(&binding);
+        Ok(binding)
+    }
+
+    /// The same, unless the call also names an app that the binding does not lead to.
+    fn binding_of_wanted_app(&self) -> Result<Arc<Binding>, Refused> {
+        let binding = self.binding()?;
+        if !binding.remotes().iter().all(|app| self.wanted().matches(app.descriptor())) {
+            return Err(Reason::InvalidArguments
+                .because("that binding is for another app; leave one of the two out")
+                .into());
+        }
+        Ok(binding)
+    }
+
+    fn operation(&self) -> Call {
+        Call {
+            operation: self.arguments.text("operation").unwrap_or_default().into(),
+            arguments: self.arguments.get("arguments").as_object().cloned().unwrap_or_default(),
+            expected_context_generation: self.arguments.get("expected_context_generation").as_u64(),
+            expected_working_revision: self.arguments.get("expected_working_revision").as_u64(),
+        }
+    }
+
+    /// RB.20
+    fn with_ignored_arguments(&self, mut fields: Value) -> Value {
+        if !self.arguments.ignored.is_empty() {
+            fields["ignored_arguments"] = json!(self.arguments.ignored);
+        }
+        fields
     }
 }
 
-fn locate(bound: Bound, id: &str) -> Result<Value, Refusal> {
-    let (envelope, location) = match bound {
-        Bound::Granted(grant) => grant.locate(id)?,
-        Bound::Allowed(remote) => {
-            (stand_in(&remote.descriptor().instance), remote.locate_with_meta(id).map_err(unplaced)?.0)
-        }
-        Bound::Saved(_) => return Err(Reason::CannotLocate.because("a saved answer is not on screen")),
-    };
-    Ok(json!({ "context": envelope, "location": location }))
-}
-
-fn call(bound: Bound, call: &Call) -> Result<Value, Refusal> {
-    match bound {
-        Bound::Granted(grant) => {
-            grant.call(call).map(|(envelope, result)| json!({ "context": envelope, "result": result }))
-        }
-        Bound::Allowed(_) => Err(Reason::ReadOnly.because("this app can only be read")),
-        Bound::Saved(_) => Err(Reason::ReadOnly.into()),
-    }
-}
-
-/// The envelope for a source that has no projects and counts nothing.
-fn stand_in(instance: &str) -> Envelope {
-    Envelope { workspace_id: instance.into(), ..Envelope::default() }
-}
-
-/// Names a check that a file fails, so that "no apps" is never a riddle. What a crash left comes last.
-fn no_apps(host: &Host) -> Refusal {
-    let Refusal { reason, message } = Reason::NoApps.into();
-    let ignored = host.folder().survey().into_iter().flatten().filter_map(|(_, verdict)| verdict.err());
-    let ignored = ignored.min_by_key(|why| matches!(why, Ignored::Gone(_)));
-    reason.because(ignored.map_or(message.clone(), |why| format!("{message}; a descriptor was ignored because {why}")))
-}
-
-fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, Refusal> {
-    T::deserialize(arguments).map_err(|error| Reason::InvalidArguments.because(error))
+/// The binding's handle, and which of the `chosen` apps it leads to. Those were found just now, so they
+/// have the latest time of use.
+fn identify_target(binding: &Binding, chosen: &[Remote]) -> Value {
+    let remotes = binding.remotes();
+    let app = chosen.iter().find(|app| remotes.iter().any(|remote| remote.is(app))).or(remotes.first());
+    let mut fields =
+        app.map_or_else(|| json!({ "app": OFFLINE, "instance": OFFLINE }), |app| identify(app.descriptor()));
+    fields["binding"] = binding.handle.clone().into();
+    fields
 }

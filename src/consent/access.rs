@@ -1,20 +1,19 @@
-//! A host's side: asking every candidate, taking the first approval, and working under it.
+//! A.8: asking every candidate, and taking the first approval.
+//!
+//! One thread follows the request: it raises the prompts, and asks about them until one is answered.
+//! Everyone else waits for what it finds. No lock is held across a call to an app.
 
-use super::{Call, ENVELOPE_KEY, Envelope, Operation, Reason, Refusal, TICKET_KEY};
-use crate::binding::{CallError, Failure};
-use crate::{Location, NoContext, Reading, rules::Remote};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use super::grant::{Grant, Ticket};
+use super::refusal::{Reason, Refusal};
+use crate::{binding::secret::random_hex, rules::Remote};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 /// How often a waiting request is asked about. A granted one costs nothing.
 const POLL: Duration = Duration::from_millis(100);
-/// How long a request is kept waiting for the user.
-const GIVE_UP: Duration = Duration::from_secs(600);
-/// The time limit of a question about a ticket, so that one frozen app holds nothing up.
-const BRIEF: Duration = Duration::from_millis(400);
+/// RA.23: how long a request is kept waiting for the user.
+const GIVE_UP: Duration = Duration::from_mins(10);
 
 /// A request for access, and then the grant that it led to. Dropping it withdraws either.
 ///
@@ -29,83 +28,96 @@ const BRIEF: Duration = Duration::from_millis(400);
 pub struct Access(Arc<Shared>);
 
 struct Shared {
-    stage: Mutex<Stage>,
-    decided: Condvar,
+    state: Mutex<State>,
+    changed: Condvar,
 }
 
-/// Each `Remote` here carries its ticket.
-#[derive(Clone)]
-enum Stage {
-    Pending(Vec<Remote>),
-    Granted(Grant),
-    Ended(Refusal),
-}
-
-/// What an approval allows, for as long as the app says that it stands.
-#[derive(Clone, Debug)]
-pub struct Grant {
-    remote: Remote,
-    /// What the app lets this session do.
-    pub operations: Vec<Operation>,
+#[derive(Default)]
+struct State {
+    /// The apps that have yet to be asked.
+    unasked: Vec<Remote>,
+    /// The tickets that have not been given back: one for each prompt, and later the grant's alone.
+    tickets: Vec<Ticket>,
+    /// Whether any app has shown a prompt.
+    prompted: bool,
+    /// `None` while the request is pending.
+    outcome: Option<Result<Grant, Refusal>>,
+    /// The following thread works in rounds. A waiter sets `rounds_wanted` to have one begin at once.
+    rounds_begun: u64,
+    rounds_done: u64,
+    rounds_wanted: u64,
 }
 
 impl Access {
     /// A new session id. Keep it for as long as the session's work should be known as its own.
     pub fn new_session() -> std::io::Result<String> {
-        crate::binding::mint::<16>()
+        random_hex::<16>()
     }
 
     /// Raises a prompt in each candidate. It fails only if none of them shows one.
     pub fn request(candidates: Vec<Remote>, session: &str, label: &str) -> Result<Self, Refusal> {
-        let params = json!({ "session": session, "label": label });
-        let asked = each(&candidates, |remote| {
-            let mut ticket = remote.call("access/request", params.clone(), Duration::MAX)?;
-            let mut remote = remote.clone();
-            remote.meta.insert(TICKET_KEY.into(), ticket.get_mut("ticket").ok_or(Reason::NoContext)?.take());
-            Ok(remote)
-        });
-        let waiting: Vec<_> = asked.iter().flatten().cloned().collect();
-        if waiting.is_empty() {
-            return Err(most_telling(asked));
+        let access = Self::begin(candidates, session, label)?;
+        drop(access.0.wait_while(access.0.lock(), Duration::MAX, |state| state.rounds_done == 0));
+        if access.came_to_nothing() {
+            access.wait(Duration::ZERO)?;
         }
-        let access = Self(Arc::new(Shared { stage: Mutex::new(Stage::Pending(waiting)), decided: Condvar::new() }));
-        let (shared, started) = (access.0.clone(), Instant::now());
-        let attend = move || {
-            while matches!(shared.wait(POLL), Stage::Pending(_)) {
-                if started.elapsed() < GIVE_UP { shared.poll() } else { shared.end(Reason::AccessExpired) }
-            }
-        };
-        thread::Builder::new().name("ambient-access".into()).spawn(attend).or(Err(Reason::Busy))?;
         Ok(access)
+    }
+
+    /// As `request`, but it returns before any app has been asked.
+    pub(crate) fn begin(candidates: Vec<Remote>, session: &str, label: &str) -> Result<Self, Refusal> {
+        let state = Mutex::new(State { unasked: candidates, ..State::default() });
+        let shared = Arc::new(Shared { state, changed: Condvar::new() });
+        let follower = Follower { shared: shared.clone(), session: session.into(), label: label.into() };
+        thread::Builder::new().name("ambient-access".into()).spawn(move || follower.run()).or(Err(Reason::Busy))?;
+        Ok(Self(shared))
+    }
+
+    /// If the request is still pending, also asks those of `candidates` that show no prompt.
+    pub(crate) fn also_ask(&self, candidates: &[Remote]) {
+        let mut state = self.0.lock();
+        if state.outcome.is_none() {
+            let asked = state.remotes();
+            state.unasked.extend(candidates.iter().filter(|app| !asked.iter().any(|other| other.is(app))).cloned());
+        }
     }
 
     /// The grant, as soon as there is one. [`Reason::AccessPending`] if `timeout` passes first.
     pub fn wait(&self, timeout: Duration) -> Result<Grant, Refusal> {
-        self.0.wait(timeout);
-        self.0.poll();
-        match self.0.lock().clone() {
-            Stage::Pending(_) => Err(Reason::AccessPending.into()),
-            Stage::Granted(grant) => Ok(grant),
-            Stage::Ended(refusal) => Err(refusal),
-        }
+        let mut state = self.0.wait_while(self.0.lock(), timeout, |_| true);
+        // The user may have answered since the last round, so "pending" needs one that begins after now.
+        state.rounds_wanted = state.rounds_begun + 1;
+        let wanted = state.rounds_wanted;
+        self.0.changed.notify_all();
+        let state = self.0.wait_while(state, Duration::MAX, |state| state.rounds_done < wanted);
+        state.outcome.clone().unwrap_or_else(|| Err(Reason::AccessPending.into()))
     }
 
-    /// Withdraws the request, or gives the grant back.
+    /// Withdraws the request, or gives the grant back (RA.23).
     pub fn release(&self) {
-        self.0.end(Reason::AccessRevoked);
+        self.0.end(Reason::AccessRevoked.into());
     }
 
-    /// The grant, if the app says that it stands. If it has ended, the app is not asked again.
-    pub(crate) fn check(&self) -> Result<Grant, Refusal> {
-        let grant = self.wait(Duration::ZERO)?;
-        let checked = grant.check().map(|()| grant);
-        if let Some(end) = checked.as_ref().err().filter(|why| why.is_final()) {
-            *self.0.lock() = Stage::Ended(end.clone());
+    /// Asks the app whether the grant still stands, and remembers if it has ended.
+    pub(crate) fn check(&self) -> Result<(), Refusal> {
+        let checked = self.wait(Duration::ZERO)?.check();
+        if let Err(refusal) = &checked
+            && refusal.is_final()
+        {
+            let mut state = self.0.lock();
+            state.outcome = Some(Err(refusal.clone()));
+            state.tickets.clear();
         }
         checked
     }
 
-    /// The providers that show the prompt, or the one that granted.
+    /// Whether it has ended without any app showing a prompt.
+    pub(crate) fn came_to_nothing(&self) -> bool {
+        let state = self.0.lock();
+        state.outcome.is_some() && !state.prompted
+    }
+
+    /// The apps that are being asked, or the one that granted. None once it has ended.
     pub(crate) fn remotes(&self) -> Vec<Remote> {
         self.0.lock().remotes()
     }
@@ -117,151 +129,158 @@ impl Drop for Access {
     }
 }
 
-impl Stage {
+impl State {
     fn remotes(&self) -> Vec<Remote> {
-        match self {
-            Self::Pending(remotes) => remotes.clone(),
-            Self::Granted(grant) => vec![grant.remote.clone()],
-            Self::Ended(_) => Vec::new(),
+        match &self.outcome {
+            None => self.tickets.iter().map(|ticket| &ticket.remote).chain(&self.unasked).cloned().collect(),
+            Some(Ok(grant)) => vec![grant.remote().clone()],
+            Some(Err(_)) => Vec::new(),
         }
     }
 }
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Stage> {
-        self.stage.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn wait(&self, timeout: Duration) -> Stage {
-        let waited = self.decided.wait_timeout_while(self.lock(), timeout, |stage| matches!(stage, Stage::Pending(_)));
-        waited.unwrap_or_else(PoisonError::into_inner).0.clone()
+    /// Waits while the request is pending and `condition` holds.
+    fn wait_while<'a>(
+        &self,
+        state: MutexGuard<'a, State>,
+        timeout: Duration,
+        condition: impl Fn(&State) -> bool,
+    ) -> MutexGuard<'a, State> {
+        let waited =
+            self.changed.wait_timeout_while(state, timeout, |state| state.outcome.is_none() && condition(state));
+        waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
-    /// Asks each candidate, which renews its lease. The first approval seen wins (RA.24).
-    fn poll(&self) {
-        let Stage::Pending(mut remotes) = self.lock().clone() else { return };
-        let statuses = each(&remotes, status);
-        let waits = |status: &Result<_, Refusal>| status.as_ref().is_err_and(|why| !why.is_final());
-        let next = match statuses.iter().position(Result::is_ok).map(|winner| (winner, &statuses[winner])) {
-            Some((winner, Ok(grant))) => {
-                remotes.remove(winner);
-                Stage::Granted(grant.clone())
+    /// Ends the request or the grant, and returns when the apps have been told. The first reason stands.
+    fn end(&self, refusal: Refusal) {
+        let tickets = {
+            let mut state = self.lock();
+            if !matches!(state.outcome, Some(Err(_))) {
+                state.outcome = Some(Err(refusal));
             }
-            _ if statuses.iter().any(waits) => return,
-            _ => Stage::Ended(most_telling(statuses)),
+            // They stay until they have been released, so that a second caller does not return before that.
+            state.tickets.clone()
         };
-        let mut stage = self.lock();
-        if matches!(*stage, Stage::Pending(_)) {
-            *stage = next;
-            // Under the lock, so that whoever sees the grant also sees the other prompts gone.
-            release(&remotes);
-            self.decided.notify_all();
+        all_at_once(&tickets, Ticket::release);
+        self.lock().tickets.clear();
+        self.changed.notify_all();
+    }
+}
+
+/// The thread that follows one request.
+struct Follower {
+    shared: Arc<Shared>,
+    session: String,
+    label: String,
+}
+
+impl Follower {
+    fn run(self) {
+        let started = Instant::now();
+        loop {
+            self.shared.lock().rounds_begun += 1;
+            if started.elapsed() < GIVE_UP {
+                self.round();
+            } else {
+                self.shared.end(Reason::AccessExpired.into());
+            }
+            let mut state = self.shared.lock();
+            state.rounds_done += 1;
+            self.shared.changed.notify_all();
+            let state = self.shared.wait_while(state, POLL, |state| state.rounds_wanted <= state.rounds_done);
+            if state.outcome.is_some() {
+                return;
+            }
         }
     }
 
-    fn end(&self, reason: Reason) {
-        let mut stage = self.lock();
-        if !matches!(*stage, Stage::Ended(_)) {
-            release(&std::mem::replace(&mut *stage, Stage::Ended(reason.into())).remotes());
-            self.decided.notify_all();
+    /// Raises the prompts that are due, and asks about all of them.
+    fn round(&self) {
+        let mut refusals = self.raise_prompts();
+        let tickets = self.shared.lock().tickets.clone();
+        let mut is_pending = false;
+        for status in all_at_once(&tickets, Ticket::status) {
+            match status {
+                Ok(grant) => return self.take(grant, tickets),
+                Err(refusal) if refusal.is_final() => refusals.push(refusal),
+                Err(_) => is_pending = true,
+            }
+        }
+        let mut state = self.shared.lock();
+        if !is_pending && state.unasked.is_empty() {
+            state.outcome.get_or_insert(Err(most_telling(refusals)));
+            state.tickets.clear();
+        }
+    }
+
+    /// Returns the refusals of the apps that show no prompt.
+    fn raise_prompts(&self) -> Vec<Refusal> {
+        let unasked = self.shared.lock().unasked.clone();
+        let asked = all_at_once(&unasked, |app| {
+            let ticket = Ticket::request(app, &self.session, &self.label)?;
+            self.keep(ticket);
+            Ok(())
+        });
+        self.shared.lock().unasked.drain(..unasked.len());
+        asked.into_iter().filter_map(Result::err).collect()
+    }
+
+    fn keep(&self, ticket: Ticket) {
+        let mut state = self.shared.lock();
+        if state.outcome.is_none() {
+            state.prompted = true;
+            state.tickets.push(ticket);
+        } else {
+            // The request was withdrawn while we were asking.
+            drop(state);
+            ticket.release();
+        }
+    }
+
+    /// RA.24: the first approval wins. Whoever sees the grant also sees the other prompts gone.
+    fn take(&self, grant: Grant, mut others: Vec<Ticket>) {
+        others.retain(|ticket| !ticket.remote.is(grant.remote()));
+        all_at_once(&others, Ticket::release);
+        let mut state = self.shared.lock();
+        if state.outcome.is_none() {
+            state.tickets = vec![grant.ticket.clone()];
+            state.outcome = Some(Ok(grant));
         }
     }
 }
 
 impl Refusal {
-    /// Whether this status ends a request or a grant. A provider that is slow to answer has not refused.
+    /// Whether this status ends a request or a grant. An app that is slow to answer has not refused.
     pub(crate) fn is_final(&self) -> bool {
         !matches!(self.reason, Reason::AccessPending | Reason::NoContext)
     }
 }
 
-fn status(remote: &Remote) -> Result<Grant, Refusal> {
-    let status = remote.call("access/status", json!({}), BRIEF)?;
-    if status["state"] != "granted" {
-        return Err(Reason::AccessPending.into());
-    }
-    Ok(Grant { remote: remote.clone(), operations: Vec::deserialize(&status["operations"]).unwrap_or_default() })
+/// Of several refusals, the user's own word says the most, and an instance with nothing open the least.
+fn most_telling(refusals: Vec<Refusal>) -> Refusal {
+    let rank = |refusal: &Refusal| match refusal.reason {
+        Reason::AccessDenied => 0,
+        Reason::NoProject => 2,
+        _ => 1,
+    };
+    refusals.into_iter().min_by_key(rank).unwrap_or_else(|| Reason::NoApps.into())
 }
 
-/// A provider that does not hear of this lets the request expire, and lists the grant for its user to revoke.
-fn release(remotes: &[Remote]) {
-    each(remotes, |remote| Ok(remote.call("access/release", json!({}), BRIEF)?));
-}
-
-/// Asks all at once.
-fn each<T: Send>(remotes: &[Remote], ask: impl Fn(&Remote) -> Result<T, Refusal> + Sync) -> Vec<Result<T, Refusal>> {
+/// Calls `call` for every item, each on a thread, so that a frozen app delays none of the others.
+pub(crate) fn all_at_once<I: Sync, T: Send>(items: &[I], call: impl Fn(&I) -> T + Sync) -> Vec<T> {
     thread::scope(|scope| {
-        let ask = &ask;
-        let start = |remote| thread::Builder::new().spawn_scoped(scope, move || ask(remote));
-        let threads: Vec<_> = remotes.iter().map(start).collect();
-        threads.into_iter().map(|thread| thread.ok().and_then(|t| t.join().ok()).ok_or(Reason::Busy)?).collect()
+        let threads: Vec<_> =
+            items.iter().map(|item| thread::Builder::new().spawn_scoped(scope, || call(item))).collect();
+        let finish = |(thread, item): (std::io::Result<thread::ScopedJoinHandle<T>>, &I)| match thread {
+            Ok(thread) => thread.join().ok(),
+            // No thread could be had, so it is done here.
+            Err(_) => Some(call(item)),
+        };
+        threads.into_iter().zip(items).filter_map(finish).collect()
     })
-}
-
-/// Of several refusals, the user's own word first, and an instance with nothing open last.
-fn most_telling<T>(outcomes: Vec<Result<T, Refusal>>) -> Refusal {
-    let rank = |why: &Refusal| (why.reason != Reason::AccessDenied, why.reason == Reason::NoProject);
-    outcomes.into_iter().filter_map(Result::err).min_by_key(rank).unwrap_or(Reason::NoApps.into())
-}
-
-impl Grant {
-    /// The run of the provider that granted it. Its requests carry the ticket.
-    pub fn remote(&self) -> &Remote {
-        &self.remote
-    }
-
-    /// Asks the app whether the grant still stands.
-    pub fn check(&self) -> Result<(), Refusal> {
-        status(&self.remote).map(drop)
-    }
-
-    /// Reads `current`. The reading's `locate` and `watch` go under this grant too.
-    pub fn read(&self) -> Result<(Envelope, Reading), Refusal> {
-        let reading = self.remote.read()?;
-        Ok((envelope(&reading.meta)?, reading))
-    }
-
-    /// Reads a location.
-    pub fn locate(&self, id: &str) -> Result<(Envelope, Location), Refusal> {
-        let (location, meta) = self.remote.locate_with_meta(id).map_err(unplaced)?;
-        Ok((envelope(&meta)?, location))
-    }
-
-    /// Runs an operation, once. It is never sent again, whatever becomes of it (RA.25).
-    ///
-    /// ```no_run
-    /// # use ambient_context::consent::{Call, Grant, Refusal};
-    /// # fn propose(grant: Grant) -> Result<(), Refusal> {
-    /// let (seen, _) = grant.read()?;
-    /// let (now, result) = grant.call(&Call {
-    ///     operation: "draft".into(),
-    ///     arguments: [("text".into(), "Two, in most harbours.".into())].into_iter().collect(),
-    ///     expected_context_generation: Some(seen.context_generation),
-    ///     expected_working_revision: Some(seen.working_revision),
-    /// })?;
-    /// # Ok(()) }
-    /// ```
-    pub fn call(&self, call: &Call) -> Result<(Envelope, Value), Refusal> {
-        let reply = self.remote.call("operations/call", json!(call), Duration::MAX).map_err(|why| match why {
-            NoContext::Call(CallError::Status(413)) => Reason::InvalidArguments.because("a call is at most 1 MiB"),
-            NoContext::Call(CallError::Failed(_)) => why.into(),
-            NoContext::Call(_) if !why.provider_is_gone() => Reason::OutcomeUnknown.into(),
-            why => why.into(),
-        })?;
-        Ok((envelope(&reply["_meta"]).or(Err(Reason::OutcomeUnknown))?, reply["result"].clone()))
-    }
-}
-
-fn envelope(meta: &Value) -> Result<Envelope, Refusal> {
-    Envelope::deserialize(&meta[ENVELOPE_KEY]).map_err(|_| Reason::NoContext.because("the app sent no envelope"))
-}
-
-/// The refusal for a `locate` that failed.
-pub(crate) fn unplaced(why: NoContext) -> Refusal {
-    match why {
-        NoContext::Call(CallError::Failed(Failure { code: Failure::INVALID_PARAMS, message, .. })) => {
-            Reason::CannotLocate.because(message)
-        }
-        why => why.into(),
-    }
 }

@@ -1,7 +1,7 @@
 //! A.2 and A.3: the table of requests and grants. It does no I/O and reads no clock.
 
-use super::Reason;
-use crate::binding::same_secret;
+use super::refusal::Reason;
+use crate::binding::secret::same_secret;
 use std::time::{Duration, Instant};
 
 /// How long a request waits after its host last asked about it.
@@ -37,6 +37,14 @@ struct Entry {
     opening: u64,
     state: State,
     lease: Instant,
+    /// A host has presented the ticket, which shows that it arrived.
+    presented: bool,
+}
+
+/// What a granted ticket is good for.
+pub(super) struct Permit {
+    pub session: String,
+    pub opening: u64,
 }
 
 impl Entry {
@@ -54,6 +62,7 @@ pub(super) struct Grants {
     /// The oldest first. Ended entries stay while there is room, so that their hosts learn why.
     entries: Vec<Entry>,
     numbers: u64,
+    /// RA.18: the envelope's `context_generation`.
     pub generation: u64,
     pub opening: Option<u64>,
     /// Names the run of the provider while the master switch is on.
@@ -62,7 +71,12 @@ pub(super) struct Grants {
 
 impl Grants {
     pub fn expire(&mut self, now: Instant) {
+        // RA.7
         self.end(Reason::AccessExpired, |entry| entry.state == State::Pending && now >= entry.lease);
+        // RA.28: no client holds this grant.
+        self.end(Reason::AccessExpired, |entry| {
+            entry.state == State::Granted && !entry.presented && now >= entry.lease
+        });
         self.end(Reason::AccessRevoked, |entry| entry.state == State::Withdrawn && now >= entry.lease);
     }
 
@@ -70,7 +84,9 @@ impl Grants {
     fn end(&mut self, reason: Reason, which: impl Fn(&Entry) -> bool) -> bool {
         let mut any = false;
         for entry in self.entries.iter_mut().filter(|entry| which(entry)) {
-            self.generation += u64::from(entry.state == State::Granted);
+            if entry.state == State::Granted {
+                self.generation += 1;
+            }
             entry.state = State::Ended(reason);
             any = true;
         }
@@ -93,8 +109,10 @@ impl Grants {
         self.run = None;
     }
 
+    /// RA.5
     pub fn request(&mut self, session: &str, label: String, ticket: String, now: Instant) -> Result<Client, Reason> {
         let opening = self.opening.ok_or(Reason::NoProject)?;
+        // RA.9: a session that was denied, or is waiting, raises no other prompt.
         let mut earlier = self.entries.iter().filter(|entry| entry.client.session == session);
         if earlier.clone().any(|entry| entry.is_denial_for(opening)) {
             return Err(Reason::AccessDenied);
@@ -103,28 +121,39 @@ impl Grants {
         if earlier.any(|entry| entry.state == State::Pending) {
             return Err(Reason::AccessPending);
         }
-        // A withdrawn request counts until its lease is over, or asking and withdrawing could prompt without end.
+        // RA.10: a withdrawn request counts until its lease is over, or asking and withdrawing could prompt without end.
         let is_prompt = |entry: &Entry| matches!(entry.state, State::Pending | State::Withdrawn);
         if self.entries.iter().filter(|entry| is_prompt(entry)).count() >= MAX_PROMPTS {
             return Err(Reason::Busy);
         }
         if self.entries.len() >= MAX_ENTRIES {
             let forgettable = |entry: &Entry| matches!(entry.state, State::Ended(_)) && !entry.is_denial_for(opening);
-            self.entries.remove(self.entries.iter().position(forgettable).ok_or(Reason::Busy)?);
+            let oldest = self.entries.iter().position(forgettable).ok_or(Reason::Busy)?;
+            self.entries.remove(oldest);
         }
         self.numbers += 1;
         let client = Client { number: self.numbers, session: session.into(), label, granted: false };
-        self.entries.push(Entry { client: client.clone(), ticket, opening, state: State::Pending, lease: now + LEASE });
+        let lease = now + LEASE;
+        self.entries.push(Entry {
+            client: client.clone(),
+            ticket,
+            opening,
+            state: State::Pending,
+            lease,
+            presented: false,
+        });
         Ok(client)
     }
 
+    /// RA.11: only a prompt that is still waiting can be approved, and it ends the session's earlier grant.
     pub fn approve(&mut self, number: u64) -> bool {
         let Some(at) = self.entries.iter().position(|e| e.client.number == number && e.state == State::Pending) else {
             return false;
         };
         let session = self.entries[at].client.session.clone();
         self.end(Reason::AccessRevoked, |entry| entry.client.session == session && entry.state == State::Granted);
-        (self.entries[at].state, self.entries[at].client.granted) = (State::Granted, true);
+        self.entries[at].state = State::Granted;
+        self.entries[at].client.granted = true;
         self.generation += 1;
         true
     }
@@ -141,15 +170,18 @@ impl Grants {
         self.entries.iter().filter(|entry| entry.is_live()).map(|entry| entry.client.clone()).collect()
     }
 
+    /// RA.6: the ticket is the only authority.
     fn entry(&mut self, ticket: &str) -> Result<&mut Entry, Reason> {
-        self.entries.iter_mut().find(|entry| same_secret(&entry.ticket, ticket)).ok_or(Reason::AccessRequired)
+        let entry = self.entries.iter_mut().find(|entry| same_secret(&entry.ticket, ticket));
+        let entry = entry.ok_or(Reason::AccessRequired)?;
+        entry.presented = true;
+        Ok(entry)
     }
 
-    /// The session and the opening that a ticket is granted for.
-    pub fn granted(&mut self, ticket: &str) -> Result<(String, u64), Reason> {
+    pub fn permit(&mut self, ticket: &str) -> Result<Permit, Reason> {
         let entry = self.entry(ticket)?;
         match entry.state {
-            State::Granted => Ok((entry.client.session.clone(), entry.opening)),
+            State::Granted => Ok(Permit { session: entry.client.session.clone(), opening: entry.opening }),
             State::Pending => Err(Reason::AccessPending),
             State::Withdrawn => Err(Reason::AccessRevoked),
             State::Ended(reason) => Err(reason),
@@ -157,10 +189,11 @@ impl Grants {
     }
 
     pub fn renew(&mut self, ticket: &str, now: Instant) -> Result<(), Reason> {
-        self.entry(ticket).map(|entry| entry.lease = now + LEASE)
+        self.entry(ticket)?.lease = now + LEASE;
+        Ok(())
     }
 
-    /// Returns the client, if it was still waiting or connected.
+    /// RA.8. Returns the client, if it was still waiting or connected.
     pub fn release(&mut self, ticket: &str) -> Result<Option<Client>, Reason> {
         let entry = self.entry(ticket)?;
         let client = entry.is_live().then(|| entry.client.clone());

@@ -1,4 +1,4 @@
-//! A.6: the advisory lock that tells an instance when another has its project open.
+//! A.6, RA.21: the advisory lock that tells an instance when another has its project open.
 
 use std::fs::{File, TryLockError};
 use std::{io, path::Path};
@@ -23,12 +23,9 @@ pub struct ProjectLock {
 impl ProjectLock {
     /// Claims a project's folder, or a file that is not replaced when it is saved. It waits 20 ms at most.
     pub fn take(project: impl AsRef<Path>) -> io::Result<Self> {
-        let taken = |attempt| match attempt {
-            Err(TryLockError::Error(error)) => Err(error),
-            attempt => Ok(attempt.is_ok()),
-        };
         let file = File::open(project)?;
-        // Every opener ends with a shared lock, so a third is warned even after the first has left.
+        // The exclusive lock is only a test. Every opener ends with a shared lock, so a third is warned
+        // even after the first has left.
         let mut contested = !taken(file.try_lock())?;
         for _ in 0..20 {
             if taken(file.try_lock_shared())? {
@@ -44,6 +41,14 @@ impl ProjectLock {
     /// Whether someone else had the project open when this claim was made.
     pub fn contested(&self) -> bool {
         self.contested
+    }
+}
+
+fn taken(attempt: Result<(), TryLockError>) -> io::Result<bool> {
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
     }
 }
 

@@ -1,6 +1,8 @@
 //! A.7: why a session was refused, in a word that programs can rely on and a sentence for people.
 
 use crate::binding::Failure;
+#[cfg(feature = "host")]
+use crate::{NoContext, binding::CallError};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::fmt;
@@ -82,29 +84,48 @@ impl From<Reason> for Refusal {
     }
 }
 
-impl From<Refusal> for Failure {
-    fn from(Refusal { reason, message }: Refusal) -> Self {
-        Self { code: REFUSED, message, data: json!({ "reason": reason }) }
-    }
-}
-
-impl From<Reason> for Failure {
-    fn from(reason: Reason) -> Self {
-        Refusal::from(reason).into()
+impl Refusal {
+    /// RA.22: the JSON-RPC error in which a provider sends this.
+    pub(super) fn to_wire(&self) -> Failure {
+        Failure { code: REFUSED, message: self.message.clone(), data: json!({ "reason": self.reason }) }
     }
 }
 
 #[cfg(feature = "host")]
-impl From<crate::NoContext> for Refusal {
-    fn from(why: crate::NoContext) -> Self {
-        use crate::{NoContext, binding::CallError};
-        match why {
-            NoContext::Call(CallError::Failed(Failure { code: REFUSED, message, data })) => {
-                Reason::deserialize(&data["reason"]).unwrap_or(Reason::NoContext).because(message)
+impl NoContext {
+    /// The stable word for this failure. [`Reason::AccessRequired`] means that the app needs consent (RA.30).
+    ///
+    /// ```no_run
+    /// use ambient_context::{Host, consent::Reason};
+    ///
+    /// match Host::new()?.read_last() {
+    ///     Ok(reading) => println!("{:?}", reading.display()),
+    ///     Err(why) if why.reason() == Reason::AccessRequired => println!("ask with Access::request"),
+    ///     Err(why) => println!("no context: {why}"),
+    /// }
+    /// # Ok::<(), ambient_context::NoContext>(())
+    /// ```
+    pub fn reason(&self) -> Reason {
+        match self {
+            Self::Call(CallError::Failed(Failure { code: REFUSED, data, .. })) => {
+                Reason::deserialize(&data["reason"]).unwrap_or(Reason::NoContext)
             }
-            NoContext::NotAnId => Reason::InvalidArguments.because(why),
-            why if why.provider_is_gone() => Reason::AppGone.into(),
-            why => Reason::NoContext.because(why),
+            Self::NotAnId => Reason::InvalidArguments,
+            _ if self.provider_is_gone() => Reason::AppGone,
+            _ => Reason::NoContext,
+        }
+    }
+}
+
+#[cfg(feature = "host")]
+impl From<NoContext> for Refusal {
+    fn from(why: NoContext) -> Self {
+        match (why.reason(), why) {
+            (reason, NoContext::Call(CallError::Failed(Failure { code: REFUSED, message, .. }))) => {
+                reason.because(message)
+            }
+            (Reason::AppGone, _) => Reason::AppGone.into(),
+            (reason, why) => reason.because(why),
         }
     }
 }

@@ -1,11 +1,18 @@
-//! The descriptor: what it holds, what its file is called, and step 3.
+//! The descriptor: what it holds, and step 3.
 
-use super::{Ignored, is_gone, profile, utc::utc, versioning};
+use super::app::{App, Process};
+use super::ignored::Ignored;
+use super::name::{Name, number};
+use super::process::{is_gone, uninspectable};
+use super::{profile, utc::utc, versioning};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use std::{fmt, io, time::SystemTime};
+use std::{fmt, time::SystemTime};
 
-/// What a running provider says about itself. It is a claim until steps 2 and 3 have checked it, so
+/// R8.23: the field that says whether the file's modification time is the time of the last use.
+pub(super) const USED: &str = "used";
+
+/// What a running provider says about itself (R8.2). It is a claim until steps 2 and 3 have checked it, so
 /// the token can only be had from [`Descriptor::check_endpoint`].
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Descriptor {
@@ -29,28 +36,9 @@ pub struct Descriptor {
     /// The fields that this version does not define.
     #[serde(flatten)]
     pub extensions: Map<String, Value>,
-}
-
-/// A program.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct App {
-    /// Its identifier on this platform (8.1).
-    pub id: String,
-    /// What it calls itself.
-    #[serde(default)]
-    pub name: String,
-    /// Its own version.
-    #[serde(default)]
-    pub version: String,
-}
-
-/// A running app.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Process {
-    /// Its identifier on this platform (8.1).
-    pub id: String,
-    /// Its process id.
-    pub pid: u32,
+    /// The modification time of the file that it was read from.
+    #[serde(skip)]
+    pub(super) modified: Option<SystemTime>,
 }
 
 /// An endpoint that has just passed step 3. Good for one connection.
@@ -59,19 +47,6 @@ pub struct Endpoint<'a> {
     pub url: &'a str,
     /// The bearer token.
     pub token: &'a str,
-}
-
-impl Process {
-    /// Asks the operating system. Providers and hosts both do, so they cannot disagree.
-    pub fn of(pid: u32) -> Result<Self, Ignored> {
-        // An id becomes part of a file name, and a bundle may claim any text as its id.
-        let id = profile::app_id(pid).map_err(|error| uninspectable(pid, error))?.replace('/', "_");
-        Ok(Self { id, pid })
-    }
-}
-
-fn uninspectable(pid: u32, error: io::Error) -> Ignored {
-    if is_gone(pid) { Ignored::Gone(pid) } else { Ignored::Uninspectable(pid, error) }
 }
 
 impl Descriptor {
@@ -88,6 +63,7 @@ impl Descriptor {
             token: token.into(),
             started: utc(SystemTime::now()),
             extensions: Map::new(),
+            modified: None,
         })
     }
 
@@ -118,20 +94,40 @@ impl Descriptor {
         self.r#for.clone().unwrap_or_else(|| Process { id: self.app.id.clone(), pid: self.pid })
     }
 
+    /// Whether the app says when its user acts in it (R8.23).
+    pub fn reports_use(&self) -> bool {
+        self.extensions.get(USED).is_some_and(Value::is_boolean)
+    }
+
+    /// When the user had last acted in the app, at the moment that this descriptor was read.
+    pub fn last_used(&self) -> Option<SystemTime> {
+        self.modified.filter(|_| self.extensions.get(USED) == Some(&Value::Bool(true)))
+    }
+
+    /// How many whole seconds have passed since [`last_used`](Self::last_used).
+    pub fn seconds_since_use(&self) -> Option<u64> {
+        Some(self.last_used()?.elapsed().unwrap_or_default().as_secs())
+    }
+
     pub(super) fn name(&self) -> Name {
         Name { app: self.answers_for(), helper: self.r#for.as_ref().map(|_| self.pid) }
     }
 
-    /// Step 3 (R8.12, R8.13). Call it before every connection: a port can change hands.
+    /// Step 3. Call it before every connection: a port can change hands.
     pub fn check_endpoint(&self) -> Result<Endpoint<'_>, Ignored> {
-        let (pid, port) = (self.pid, self.port().ok_or(Ignored::Endpoint)?);
+        // R8.12
+        let port = self.port().ok_or(Ignored::Endpoint)?;
         if self.token.is_empty() || !self.token.bytes().all(|b| b.is_ascii_graphic()) {
             return Err(Ignored::Token);
         }
-        match profile::listens(pid, port).map_err(|error| uninspectable(pid, error))? {
-            true => Ok(Endpoint { url: &self.endpoint, token: &self.token }),
-            false if is_gone(pid) => Err(Ignored::Gone(pid)),
-            false => Err(Ignored::NotListening { pid, port }),
+        // R8.13
+        let pid = self.pid;
+        if profile::listens(pid, port).map_err(|error| uninspectable(pid, error))? {
+            Ok(Endpoint { url: &self.endpoint, token: &self.token })
+        } else if is_gone(pid) {
+            Err(Ignored::Gone(pid))
+        } else {
+            Err(Ignored::NotListening { pid, port })
         }
     }
 
@@ -147,51 +143,10 @@ impl Descriptor {
     }
 }
 
+/// R9.5: it leaves the token out.
 impl fmt::Debug for Descriptor {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut shown = f.debug_struct("Descriptor");
         shown.field("file", &self.name().to_string()).field("instance", &self.instance).finish_non_exhaustive()
     }
-}
-
-/// A descriptor's file name: `<app>.<pid>.json`, or a helper's `<app>.<pid>.for.<helper>.json`.
-#[derive(PartialEq)]
-pub(super) struct Name {
-    pub app: Process,
-    pub helper: Option<u32>,
-}
-
-impl Name {
-    /// Reads from the right, since an app's id may itself hold dots and digits.
-    pub fn parse(file_name: &str) -> Option<Self> {
-        let process = |text: &str| {
-            let (id, pid) = text.rsplit_once('.')?;
-            Some(Process { id: id.into(), pid: number(pid)? })
-        };
-        let last = process(file_name.strip_suffix(".json")?)?;
-        Some(match last.id.strip_suffix(".for").and_then(process) {
-            Some(app) => Self { app, helper: Some(last.pid) },
-            None => Self { app: last, helper: None },
-        })
-    }
-
-    /// The process that wrote the file.
-    pub fn provider(&self) -> u32 {
-        self.helper.unwrap_or(self.app.pid)
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Process { id, pid } = &self.app;
-        match self.helper {
-            Some(helper) => write!(f, "{id}.{pid}.for.{helper}.json"),
-            None => write!(f, "{id}.{pid}.json"),
-        }
-    }
-}
-
-/// A number in its one plain spelling: no sign, no leading zero.
-fn number<T: std::str::FromStr + ToString>(text: &str) -> Option<T> {
-    text.parse().ok().filter(|number: &T| number.to_string() == text)
 }

@@ -1,6 +1,6 @@
 //! 8.2: the small picture that an app ships for hosts to draw.
 
-use super::{Process, folder::read_plain_file, profile};
+use super::{app::Process, file::read_plain_file, profile};
 
 const MAX_FAVICON: u64 = 256 << 10;
 
@@ -22,10 +22,17 @@ pub enum Favicon {
 impl Process {
     /// The favicon in the installed app. The system says where that is; no provider does (R8.22).
     pub fn favicon(&self) -> Option<Favicon> {
-        let resources = profile::resources(self.pid).filter(|_| Self::of(self.pid).is_ok_and(|now| now == *self))?;
-        let read = |name| read_plain_file(&resources.join(name), MAX_FAVICON).ok().map(|(_, bytes)| bytes);
-        let svg = read("favicon.svg").filter(|bytes| bytes.windows(4).any(|text| text == b"<svg"));
-        let png = || read("favicon.png").filter(|bytes| bytes.starts_with(b"\x89PNG\r\n\x1a\n"));
-        svg.map(Favicon::Svg).or_else(|| png().map(Favicon::Png))
+        // The pid may have gone to another app since this `Process` was made.
+        if Self::of(self.pid).ok()? != *self {
+            return None;
+        }
+        let resources = profile::resources(self.pid)?;
+        if let Ok((_, svg)) = read_plain_file(&resources.join("favicon.svg"), MAX_FAVICON)
+            && svg.windows(4).any(|text| text == b"<svg")
+        {
+            return Some(Favicon::Svg(svg));
+        }
+        let (_, png) = read_plain_file(&resources.join("favicon.png"), MAX_FAVICON).ok()?;
+        png.starts_with(b"\x89PNG\r\n\x1a\n").then_some(Favicon::Png(png))
     }
 }

@@ -1,8 +1,8 @@
 //! Step 2: from a process to the descriptors that may answer for it. Nothing here deletes a file.
 
-use super::descriptor::{Descriptor, Name, Process};
-use super::{Folder, Ignored, is_gone, profile};
-use std::path::PathBuf;
+use super::{app::Process, descriptor::Descriptor, folder::Folder, ignored::Ignored, name::Name};
+use super::{process::is_gone, profile};
+use std::{cmp::Reverse, path::PathBuf};
 
 const MAX_HELPERS: usize = 16;
 
@@ -18,24 +18,30 @@ impl Folder {
         if self.has_own_descriptor(&app) {
             return Ok(vec![self.check_file(&Name { app, helper: None })?]);
         }
-        let mut helpers = Vec::new();
-        let mut why_not = None;
-        let names = self.file_names()?.into_iter().filter_map(|file| Name::parse(&file));
-        for name in names.filter(|name| name.app.pid == pid) {
-            match self.check_file(&name) {
-                Ok(helper) if helpers.len() < MAX_HELPERS => helpers.push(helper),
-                Ok(_) => break,
-                Err(ignored) if matches!(why_not, None | Some(Ignored::Gone(_))) => why_not = Some(ignored),
-                Err(_) => {}
-            }
-        }
-        match helpers.is_empty() {
-            true => Err(why_not.unwrap_or(Ignored::NoDescriptor { app, folder: self.path().into() })),
-            false => Ok(helpers),
-        }
+        self.find_helpers(app)
     }
 
-    /// Every file in the folder, put through steps 2 and 3. Nothing is dialled.
+    /// R8.11: called only if no file has the app's own name.
+    fn find_helpers(&self, app: Process) -> Result<Vec<Descriptor>, Ignored> {
+        let mut helpers = Vec::new();
+        let mut failures = Vec::new();
+        for file in self.file_names()? {
+            let Some(name) = Name::parse(&file).filter(|name| name.app.pid == app.pid) else { continue };
+            match self.check_file(&name) {
+                Ok(helper) => helpers.push(helper),
+                Err(ignored) => failures.push(ignored),
+            }
+        }
+        if helpers.is_empty() {
+            return Err(
+                Ignored::most_telling(failures).unwrap_or(Ignored::NoDescriptor { app, folder: self.path().into() })
+            );
+        }
+        helpers.truncate(MAX_HELPERS);
+        Ok(helpers)
+    }
+
+    /// Every file in the folder, put through steps 2 and 3. No provider is sent anything (R9.10).
     pub fn survey(&self) -> Result<Vec<Verdict>, Ignored> {
         let check = |file: &str| {
             let descriptor = self.check_file(&Name::parse(file).ok_or(Ignored::FileName)?)?;
@@ -43,6 +49,21 @@ impl Folder {
             Ok(descriptor)
         };
         Ok(self.file_names()?.iter().map(|file| (self.path().join(file), check(file))).collect())
+    }
+
+    /// R8.24: the running providers, the one that was used last first. Those that have reported no use
+    /// come at the end. No provider is sent anything.
+    pub fn by_last_use(&self) -> Result<Vec<Descriptor>, Ignored> {
+        let mut running = Vec::new();
+        for name in self.file_names()?.iter().filter_map(|file| Name::parse(file)) {
+            let Ok(descriptor) = self.check_file(&name) else { continue };
+            // One that was used keeps its place even if it fails step 3, so that no older app is read instead.
+            if descriptor.last_used().is_some() || descriptor.check_endpoint().is_ok() {
+                running.push(descriptor);
+            }
+        }
+        running.sort_by_key(|descriptor| Reverse(descriptor.last_used()));
+        Ok(running)
     }
 
     /// Step 2 again for one provider: its descriptor as it is now, which may be a later run's.

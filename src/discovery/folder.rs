@@ -1,10 +1,11 @@
-//! The descriptor folder, and keeping it and its files to the user.
+//! The descriptor folder: where it is, what is in it, and removing what is stale.
 
-use super::descriptor::{Descriptor, Name};
-use super::{Ignored, is_gone, is_ours, profile};
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use super::descriptor::Descriptor;
+use super::file::{check_private, is_locked, read_plain_file};
+use super::{ignored::Ignored, name::Name, process::is_gone, profile};
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::ErrorKind;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 pub(super) const MAX_DESCRIPTOR: u64 = 64 << 10;
@@ -49,35 +50,39 @@ impl Folder {
         self.prune_where(|_| true)
     }
 
-    pub(super) fn prune_where(&self, ours: impl Fn(&Name) -> bool) -> Result<Vec<PathBuf>, Ignored> {
-        let stale = |file: &String| {
-            let name = Name::parse(file.strip_suffix(UNFINISHED).unwrap_or(file));
-            name.is_some_and(|name| ours(&name) && is_gone(name.provider()))
-        };
-        let mut paths: Vec<_> = self.file_names()?.into_iter().filter(stale).map(|f| self.path.join(f)).collect();
-        paths.retain(|path| fs::remove_file(path).is_ok());
-        Ok(paths)
+    pub(super) fn prune_where(&self, concerns_us: impl Fn(&Name) -> bool) -> Result<Vec<PathBuf>, Ignored> {
+        let mut removed = Vec::new();
+        for file in self.file_names()? {
+            let Some(name) = Name::parse(file.trim_suffix(UNFINISHED)) else { continue };
+            let path = self.path.join(file);
+            let is_stale = concerns_us(&name) && is_gone(name.provider()) && !is_locked(&path);
+            if is_stale && fs::remove_file(&path).is_ok() {
+                removed.push(path);
+            }
+        }
+        Ok(removed)
     }
 
     /// Refuses a folder that is not private (R8.8). One that is missing is as good as empty.
     pub(super) fn check(&self) -> Result<(), Ignored> {
         match fs::metadata(&self.path) {
-            Ok(folder) if folder.is_dir() => private(&self.path, &folder),
+            Ok(folder) if folder.is_dir() => check_private(&self.path, &folder),
             Ok(_) => Err(Ignored::Io(self.path.clone(), ErrorKind::NotADirectory.into())),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             Err(error) => Err(Ignored::Io(self.path.clone(), error)),
         }
     }
 
-    /// Creates what is missing of the path, as 0700 whatever the umask. What exists keeps its mode.
+    /// R8.1: creates what is missing of the path, as 0700 whatever the umask. What exists keeps its mode.
     pub(super) fn create(&self) -> Result<(), Ignored> {
         let missing: Vec<_> = self.path.ancestors().take_while(|path| !path.exists()).collect();
         for path in missing.into_iter().rev() {
-            match DirBuilder::new().mode(0o700).create(path) {
+            let created = match DirBuilder::new().mode(0o700).create(path) {
+                Ok(()) => fs::set_permissions(path, Permissions::from_mode(0o700)),
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-                created => created.and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700))),
-            }
-            .map_err(|error| Ignored::Io(path.into(), error))?;
+                Err(error) => Err(error),
+            };
+            created.map_err(|error| Ignored::Io(path.into(), error))?;
         }
         self.check()
     }
@@ -96,53 +101,21 @@ impl Folder {
     /// Reads one file of a folder that has passed [`Folder::check`] (R8.8, R8.9).
     pub(super) fn load(&self, name: &Name) -> Result<Descriptor, Ignored> {
         let path = self.path.join(name.to_string());
-        let unreadable = |error: io::Error| match fs::symlink_metadata(&path).map(|file| private(&path, &file)) {
-            // Someone else's file cannot be opened, and whose it is says more than "permission denied".
-            Ok(Err(not_private)) if error.kind() == ErrorKind::PermissionDenied => not_private,
-            _ => Ignored::Io(path.clone(), error),
+        let (metadata, json) = match read_plain_file(&path, MAX_DESCRIPTOR) {
+            Ok(read) => read,
+            Err(error) => {
+                // Someone else's file cannot be opened, and whose it is says more than "permission denied".
+                if error.kind() == ErrorKind::PermissionDenied
+                    && let Ok(metadata) = fs::symlink_metadata(&path)
+                {
+                    check_private(&path, &metadata)?;
+                }
+                return Err(Ignored::Io(path, error));
+            }
         };
-        let (metadata, json) = read_plain_file(&path, MAX_DESCRIPTOR).map_err(unreadable)?;
-        private(&path, &metadata)?;
-        Descriptor::from_json(json)
+        check_private(&path, &metadata)?;
+        let mut descriptor = Descriptor::from_json(json)?;
+        descriptor.modified = metadata.modified().ok();
+        Ok(descriptor)
     }
-}
-
-fn private(path: &Path, file: &Metadata) -> Result<(), Ignored> {
-    let (path, mode) = (path.into(), file.mode() & 0o7777);
-    if !is_ours(file) {
-        Err(Ignored::NotOurs { path, mode, owner: file.uid() })
-    } else if mode & 0o077 != 0 {
-        Err(Ignored::OpenToOthers { path, mode, should_be: if file.is_dir() { 0o700 } else { 0o600 } })
-    } else {
-        Ok(())
-    }
-}
-
-/// Opens a regular file. It follows no link and never waits on a FIFO.
-pub(super) fn open_plain_file(path: &Path) -> io::Result<(Metadata, File)> {
-    let opened = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path);
-    let metadata = opened.as_ref().map_or_else(|_| fs::symlink_metadata(path), File::metadata)?;
-    if !metadata.is_file() {
-        let kind = if metadata.is_symlink() {
-            "a symlink"
-        } else if metadata.is_dir() {
-            "a folder"
-        } else {
-            "a FIFO, socket or device"
-        };
-        let mode = metadata.mode() & 0o7777;
-        return Err(io::Error::new(ErrorKind::InvalidData, format!("{kind} (mode {mode:04o}), not a regular file")));
-    }
-    Ok((metadata, opened?))
-}
-
-/// Reads a regular file of at most `limit` bytes.
-pub(super) fn read_plain_file(path: &Path, limit: u64) -> io::Result<(Metadata, Vec<u8>)> {
-    let (metadata, file) = open_plain_file(path)?;
-    if metadata.len() > limit {
-        return Err(io::Error::new(ErrorKind::InvalidData, format!("larger than the limit of {} KiB", limit >> 10)));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(limit).read_to_end(&mut bytes)?;
-    Ok((metadata, bytes))
 }

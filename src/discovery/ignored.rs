@@ -1,6 +1,6 @@
 //! Every check of section 8 that can fail, and what to do about it.
 
-use super::{Process, versioning};
+use super::{app::Process, versioning};
 use std::{fmt, io, path::PathBuf};
 
 /// Why an app, a folder or a descriptor cannot be used. `Display` names the check, and then the
@@ -11,6 +11,8 @@ use std::{fmt, io, path::PathBuf};
 pub enum Ignored {
     /// Step 1: the system does not say which app is in front.
     NoFrontApp(String),
+    /// No running provider has reported a use.
+    NoLastUse,
     /// There is no home folder for the descriptor folder to be in.
     NoHome,
     /// The app is not a provider.
@@ -50,10 +52,16 @@ pub enum Ignored {
 }
 
 impl Ignored {
+    /// The failure to show, of several. A file that a crash left behind says the least.
+    pub(crate) fn most_telling(failures: impl IntoIterator<Item = Self>) -> Option<Self> {
+        failures.into_iter().min_by_key(|why| matches!(why, Self::Gone(_)))
+    }
+
     /// The check that failed.
     pub fn check(&self) -> String {
         match self {
             Self::NoFrontApp(why) => format!("cannot tell which app is in front: {why}"),
+            Self::NoLastUse => "no running app has reported a use".into(),
             Self::NoHome => "there is no home folder".into(),
             Self::NoDescriptor { app, folder } => {
                 format!("{:?} (pid {}) is not a provider: it has no descriptor in {folder:?}", app.id, app.pid)
@@ -83,7 +91,9 @@ impl Ignored {
     pub fn remedy(&self) -> String {
         match self {
             Self::OpenToOthers { should_be, .. } => return format!("run chmod {should_be:o} on it"),
+            // R8.20
             Self::NoFrontApp(_) => "pass the app's pid",
+            Self::NoLastUse => "do something in the app with sharing on, or pass its pid",
             Self::NoHome => "set HOME or AMBIENT_CONTEXT_DIR",
             Self::NoDescriptor { .. } => "turn sharing on in the app, if it has that; for a helper, name its parent",
             Self::Io(_, error) if error.kind() != io::ErrorKind::InvalidData => "check the path and its permissions",
@@ -94,6 +104,10 @@ impl Ignored {
             Self::Uninspectable(..) => "run as the app's user, outside any sandbox or container",
             Self::NotChild { .. } => "have the app start the helper itself, with no shell between them",
             Self::HasOwnDescriptor(_) | Self::AlreadyPublished(_) => "stop one of the two providers",
+            // Without that module, the kernel answers as if nobody listened.
+            Self::NotListening { .. } if cfg!(target_os = "linux") => {
+                "restart the app; if this happens with every app, load the kernel module tcp_diag"
+            }
             Self::Malformed(_) | Self::Misnamed(_) | Self::Endpoint | Self::Token | Self::NotListening { .. } => {
                 "remove the file and restart the app; if it happens again, tell the app's makers"
             }

@@ -1,14 +1,10 @@
 //! 8.1: the Linux profile, which is this project's proposal.
 
-use super::{Ignored, versioning};
+use super::{ignored::Ignored, program::Programs, versioning};
 use serde_json::Value;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, fs};
+use std::os::fd::FromRawFd;
+use std::{env, fs, path::PathBuf, time::Duration};
 
 pub const FOLDER: &str = ".local/state/AmbientContext/providers";
 
@@ -19,23 +15,31 @@ pub fn user() -> u32 {
 
 pub fn is_gone(pid: i32) -> bool {
     // SAFETY: signal 0 is only a question.
-    let unknown = unsafe { libc::kill(pid, 0) } != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH);
-    // A zombie passes that test. A process whose first thread has ended looks like one, but has more threads.
-    let field_is = |field, values: [&str; 2]| stat(pid as u32, field).is_ok_and(|value| values.contains(&&*value));
-    unknown || (field_is(0, ["Z", "X"]) && field_is(17, ["0", "1"]))
+    if unsafe { libc::kill(pid, 0) } != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH) {
+        return true;
+    }
+    // R8.18: a zombie is not running. A process whose first thread has ended looks like one, but has more threads.
+    status(pid as u32).is_ok_and(|status| status.is_zombie && status.threads <= 1)
 }
 
 pub fn parent(pid: u32) -> io::Result<u32> {
-    stat(pid, 1)?.parse().map_err(io::Error::other)
+    Ok(status(pid)?.parent)
 }
 
-/// A field of `/proc/<pid>/stat`, counted from after the name, which may hold any bytes.
-fn stat(pid: u32, field: usize) -> io::Result<String> {
+struct Status {
+    is_zombie: bool,
+    parent: u32,
+    threads: u32,
+}
+
+/// Reads `/proc/<pid>/stat`. Its fields are counted from after the name, which may hold any bytes.
+fn status(pid: u32) -> io::Result<Status> {
     let mut line = [0; 256];
     let length = fs::File::open(format!("/proc/{pid}/stat"))?.read(&mut line)?;
     let line = String::from_utf8_lossy(&line[..length]);
-    let value = line.rsplit_once(") ").and_then(|(_, fields)| fields.split(' ').nth(field));
-    Ok(value.ok_or(ErrorKind::InvalidData)?.into())
+    let (_, fields) = line.rsplit_once(") ").ok_or(ErrorKind::InvalidData)?;
+    let number = |index| fields.split(' ').nth(index).unwrap_or_default().parse().map_err(io::Error::other);
+    Ok(Status { is_zombie: fields.starts_with(['Z', 'X']), parent: number(1)?, threads: number(17)? })
 }
 
 fn executable(pid: u32) -> io::Result<PathBuf> {
@@ -44,7 +48,7 @@ fn executable(pid: u32) -> io::Result<PathBuf> {
 
 pub fn app_id(pid: u32) -> io::Result<String> {
     let path = executable(pid)?;
-    // The kernel adds this once an upgrade has replaced the file.
+    // R8.18: the kernel adds this once an upgrade has replaced the file.
     Ok(path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(" (deleted)").into())
 }
 
@@ -95,36 +99,26 @@ fn listener_inode(port: u16) -> io::Result<Option<u32>> {
     }
 }
 
-pub fn widen_backlog(listener: &std::net::TcpListener) {
-    // SAFETY: the descriptor is open while it is borrowed.
-    unsafe { libc::listen(listener.as_raw_fd(), libc::SOMAXCONN) };
+/// Step 1: the pid of the app in front, within `timeout` (R8.20).
+pub fn front_app(timeout: Duration) -> Result<u32, Ignored> {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    let front = if is_set("SWAYSOCK") {
+        front_in_sway(&Programs::within(timeout))
+    } else if is_set("WAYLAND_DISPLAY") {
+        // X11 would answer here too, but only about its own windows, which may not be in front.
+        Err("of the Wayland desktops, only sway is asked".into())
+    } else if is_set("DISPLAY") {
+        front_in_x11(&Programs::within(timeout))
+    } else {
+        Err("neither DISPLAY nor SWAYSOCK is set".into())
+    };
+    front.map_err(Ignored::NoFrontApp)
 }
 
-/// Step 1: the pid of the app in front, within `timeout`.
-pub fn front_app(timeout: Duration) -> Result<u32, Ignored> {
-    let started = Instant::now();
-    let run = |program, args: &[&str]| {
-        output(program, args, || timeout.saturating_sub(started.elapsed()))
-            .map_err(|error| Ignored::NoFrontApp(format!("running {program}: {error}")))
-    };
-    let no = |why: &str| Ignored::NoFrontApp(why.into());
-    let set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    if set("SWAYSOCK") {
-        let tree = versioning::from_json(run("swaymsg", &["-r", "-t", "get_tree"])?);
-        focused_pid(&tree.map_err(|_| no("sway gave no tree"))?).ok_or(no("no window has the focus"))
-    } else if set("WAYLAND_DISPLAY") {
-        // X11 would answer here too, but only about its own windows, which may not be in front.
-        Err(no("of the Wayland desktops, only sway says"))
-    } else if set("DISPLAY") {
-        // xprop succeeds even when it finds nothing, so only its words tell.
-        let active = run("xprop", &["-root", "32x", " is $0 ", "_NET_ACTIVE_WINDOW"])?;
-        let window = active.split_whitespace().find(|word| word.starts_with("0x") && *word != "0x0");
-        let owner = run("xprop", &["-id", window.ok_or(no("X11 names no active window"))?, "_NET_WM_PID"])?;
-        let pid = owner.split_once(" = ").and_then(|(_, pid)| pid.trim().parse().ok());
-        pid.ok_or(no("the active window names no process"))
-    } else {
-        Err(no("neither DISPLAY nor SWAYSOCK is set"))
-    }
+fn front_in_sway(programs: &Programs) -> Result<u32, String> {
+    let tree = programs.output("swaymsg", &["-r", "-t", "get_tree"])?;
+    let tree = versioning::from_json(tree).map_err(|_| "sway gave no tree")?;
+    Ok(focused_pid(&tree).ok_or("no window has the focus")?)
 }
 
 fn focused_pid(node: &Value) -> Option<u32> {
@@ -134,21 +128,12 @@ fn focused_pid(node: &Value) -> Option<u32> {
     ["nodes", "floating_nodes"].iter().filter_map(|list| node[list].as_array()).flatten().find_map(focused_pid)
 }
 
-/// What a program prints. It writes to a socket, because a read from a pipe cannot time out.
-fn output(program: &str, args: &[&str], time_left: impl Fn() -> Duration) -> io::Result<String> {
-    let (mut ours, theirs) = UnixStream::pair()?;
-    let stdout = OwnedFd::from(theirs);
-    let mut child =
-        Command::new(program).args(args).stdin(Stdio::null()).stdout(stdout).stderr(Stdio::null()).spawn()?;
-    let (mut bytes, mut piece) = (Vec::new(), [0; 8192]);
-    let result = loop {
-        match ours.set_read_timeout(Some(time_left())).and_then(|()| ours.read(&mut piece)) {
-            Ok(0) => break Ok(String::from_utf8_lossy(&bytes).into()),
-            Ok(length) => bytes.extend(&piece[..length]),
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(_) => break Err(ErrorKind::TimedOut.into()),
-        }
-    };
-    let _ = child.kill().and_then(|()| child.wait());
-    result
+/// xprop succeeds even when it finds nothing, so only its output tells.
+fn front_in_x11(programs: &Programs) -> Result<u32, String> {
+    let active = programs.output("xprop", &["-root", "32x", " is $0 ", "_NET_ACTIVE_WINDOW"])?;
+    let window = active.split_whitespace().find(|word| word.starts_with("0x") && *word != "0x0");
+    let window = window.ok_or("X11 names no active window")?;
+    let owner = programs.output("xprop", &["-id", window, "_NET_WM_PID"])?;
+    let pid = owner.split_once(" = ").and_then(|(_, pid)| pid.trim().parse().ok());
+    Ok(pid.ok_or("the active window names no process")?)
 }

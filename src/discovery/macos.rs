@@ -1,9 +1,9 @@
 //! 8.1: the macOS profile.
 
-use super::Ignored;
+use super::{ignored::Ignored, program::Programs};
 use libc::{c_char, c_int, c_void};
 use std::ffi::{CStr, OsStr};
-use std::os::{fd::AsRawFd, unix::ffi::OsStrExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{io, mem, ptr, time::Duration};
 
@@ -60,13 +60,15 @@ fn executable(pid: u32) -> io::Result<PathBuf> {
 /// The path that the process was started by, which may be relative. It follows the count of its arguments.
 fn started_as(pid: u32) -> Option<PathBuf> {
     let (mut name, mut size) = ([libc::CTL_KERN, libc::KERN_PROCARGS2, pid as c_int], 0);
-    // SAFETY: with no buffer, the call only gives the size that it needs. Then it is told the buffer's size.
-    let record = unsafe {
-        (libc::sysctl(name.as_mut_ptr(), 3, ptr::null_mut(), &mut size, ptr::null_mut(), 0) == 0).then_some(())?;
-        let mut record = vec![0u8; size];
-        let failed = libc::sysctl(name.as_mut_ptr(), 3, record.as_mut_ptr().cast(), &mut size, ptr::null_mut(), 0);
-        (failed == 0).then_some(record)?
-    };
+    // SAFETY: with no buffer, the call only gives the size that it needs.
+    if unsafe { libc::sysctl(name.as_mut_ptr(), 3, ptr::null_mut(), &mut size, ptr::null_mut(), 0) } != 0 {
+        return None;
+    }
+    let mut record = vec![0u8; size];
+    // SAFETY: the call is told the buffer's size.
+    if unsafe { libc::sysctl(name.as_mut_ptr(), 3, record.as_mut_ptr().cast(), &mut size, ptr::null_mut(), 0) } != 0 {
+        return None;
+    }
     let path = CStr::from_bytes_until_nul(record.get(size_of::<c_int>()..size)?).ok()?;
     Some(OsStr::from_bytes(path.to_bytes()).into())
 }
@@ -112,25 +114,22 @@ pub fn listens(pid: u32, port: u16) -> io::Result<bool> {
     }))
 }
 
-pub fn widen_backlog(listener: &std::net::TcpListener) {
-    // SAFETY: the descriptor is open while it is borrowed. The kernel lowers the number to its own limit.
-    unsafe { libc::listen(listener.as_raw_fd(), 4096) };
+/// Step 1: the pid of the app in front, within `timeout` (R8.20, R8.21).
+pub fn front_app(timeout: Duration) -> Result<u32, Ignored> {
+    front_in_launch_services(&Programs::within(timeout)).map_err(Ignored::NoFrontApp)
 }
 
-/// Step 1: the pid of the app in front. The call does not wait, so it needs no timeout.
-///
-/// These two functions are deprecated, but unlike `NSWorkspace` they stay current in a program
-/// that has no run loop.
-pub fn front_app(_timeout: Duration) -> Result<u32, Ignored> {
-    const SERVICES: &CStr = c"/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices";
-    // SAFETY: the types are those of `Processes.h`, where a process serial number is two u32.
-    let ask = || unsafe {
-        let front: unsafe extern "C" fn(*mut [u32; 2]) -> i16 = function(SERVICES, c"GetFrontProcess")?;
-        let pid_of: unsafe extern "C" fn(*const [u32; 2], *mut c_int) -> i32 = function(SERVICES, c"GetProcessPID")?;
-        let (mut serial, mut pid) = ([0; 2], 0);
-        (front(&mut serial) == 0 && pid_of(&serial, &mut pid) == 0).then_some(pid as u32)
-    };
-    ask().ok_or(Ignored::NoFrontApp("the window server names none".into()))
+/// Asks a child process, because the frameworks' own calls can hang or abort where there is no window
+/// server, as under ssh.
+fn front_in_launch_services(programs: &Programs) -> Result<u32, String> {
+    const LSAPPINFO: &str = "/usr/bin/lsappinfo";
+    // It prints a serial number such as `ASN:0x0-0x1e01e:`, and then `"pid"=4821`.
+    let front = programs.output(LSAPPINFO, &["front"])?;
+    let serial =
+        front.split_whitespace().find(|word| word.starts_with("ASN:")).ok_or("the window server names none")?;
+    let info = programs.output(LSAPPINFO, &["info", "-only", "pid", serial])?;
+    let pid = info.split_once('=').and_then(|(_, pid)| pid.trim().parse().ok());
+    Ok(pid.ok_or("the app in front names no process")?)
 }
 
 /// Asks Core Foundation, since a bundle's property list may be binary.

@@ -14,39 +14,30 @@
 //! # Ok::<(), ambient_context::discovery::Ignored>(())
 //! ```
 
+mod app;
 mod descriptor;
 mod favicon;
+mod file;
 mod find;
 mod folder;
 mod ignored;
+mod name;
+mod process;
 #[allow(unsafe_code)]
-#[cfg(target_os = "linux")]
-#[path = "linux.rs"]
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod profile;
-#[allow(unsafe_code)]
-#[cfg(target_os = "macos")]
-#[path = "macos.rs"]
-mod profile;
+mod program;
 mod publish;
 mod utc;
 
-pub use descriptor::{App, Descriptor, Endpoint, Process};
+pub use app::{App, Process};
+pub use descriptor::{Descriptor, Endpoint};
 pub use favicon::Favicon;
 pub use find::Verdict;
 pub use folder::Folder;
 pub use ignored::Ignored;
 pub use profile::front_app;
-pub(crate) use profile::widen_backlog;
 pub use publish::Publication;
 
 use super::versioning;
-
-/// Whether the process provably runs no more. One that we may not inspect is not gone.
-pub(crate) fn is_gone(pid: u32) -> bool {
-    i32::try_from(pid).ok().filter(|&pid| pid > 0).is_none_or(profile::is_gone)
-}
-
-/// Whether a file belongs to the user that we run as.
-pub(crate) fn is_ours(file: &std::fs::Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::uid(file) == profile::user()
-}

@@ -1,24 +1,25 @@
 //! A provider's side: writing the descriptor, keeping it there, and removing it.
 
-use super::folder::{MAX_DESCRIPTOR, UNFINISHED, open_plain_file};
-use super::{Descriptor, Folder, Ignored};
+use super::descriptor::{Descriptor, USED};
+use super::folder::{Folder, MAX_DESCRIPTOR, UNFINISHED};
+use super::{file::is_locked, ignored::Ignored};
 use serde_json::Value;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, FileTimes, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-/// The files that this process has published. Its providers share a pid, and so would share a name.
-static PUBLISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
 /// A published descriptor. Dropping it removes the file for good.
 pub struct Publication {
     path: PathBuf,
     /// `None` once withdrawn. The lock keeps a heartbeat from writing after that.
-    file: Arc<Mutex<Option<Published>>>,
+    published: Arc<Mutex<Option<Published>>>,
+    /// The process that published it.
+    owner: u32,
+    /// Dropping it ends the heartbeat's thread.
     _heartbeat: mpsc::Sender<()>,
 }
 
@@ -26,7 +27,11 @@ struct Published {
     folder: Folder,
     path: PathBuf,
     descriptor: Descriptor,
-    written: bool,
+    /// The file that was written last. It stays open, to hold its lock (R8.7).
+    file: Option<File>,
+    /// The descriptor has changed since then.
+    outdated: bool,
+    last_use: Option<SystemTime>,
 }
 
 impl Folder {
@@ -41,27 +46,31 @@ impl Folder {
     /// ```
     pub fn publish(&self, descriptor: Descriptor, heartbeat: Duration) -> Result<Publication, Ignored> {
         let name = descriptor.name();
-        let path = self.path().join(name.to_string());
+        // R8.7
         self.prune_where(|left| left.app.id == name.app.id)?;
 
-        let mut published = lock(&PUBLISHED);
-        if published.contains(&path) {
-            return Err(Ignored::AlreadyPublished(path));
-        }
-        let mut file = Published { folder: self.clone(), path: path.clone(), descriptor, written: false };
-        file.write()?;
-        published.push(path.clone());
-        drop(published);
+        let path = self.path().join(name.to_string());
+        let mut published = Published {
+            folder: self.clone(),
+            path: path.clone(),
+            descriptor,
+            file: None,
+            outdated: true,
+            last_use: None,
+        };
+        published.write()?;
+        let published = Arc::new(Mutex::new(Some(published)));
 
-        let (file, (sender, stop)) = (Arc::new(Mutex::new(Some(file))), mpsc::channel());
-        let publication = Publication { path, file: file.clone(), _heartbeat: sender };
-        let beat = move || {
+        let (sender, stop) = mpsc::channel();
+        let publication =
+            Publication { path, published: published.clone(), owner: std::process::id(), _heartbeat: sender };
+        let beat_until_stopped = move || {
             while stop.recv_timeout(heartbeat) == Err(RecvTimeoutError::Timeout) {
-                lock(&file).iter_mut().for_each(Published::beat);
+                beat(&mut lock(&published));
             }
         };
         let thread = std::thread::Builder::new().name("ambient-heartbeat".into());
-        thread.spawn(beat).map_err(|error| Ignored::Io(publication.path.clone(), error))?;
+        thread.spawn(beat_until_stopped).map_err(|error| Ignored::Io(publication.path.clone(), error))?;
         Ok(publication)
     }
 }
@@ -72,60 +81,134 @@ impl Publication {
         &self.path
     }
 
-    /// Sets a field of an extension. If the file cannot be written now, the heartbeat tries again.
-    pub(crate) fn set(&self, field: &str, value: Value) {
-        if let Some(file) = &mut *lock(&self.file)
-            && file.descriptor.extensions.insert(field.into(), value.clone()) != Some(value)
-        {
-            let _ = file.write();
+    /// R8.23: records that the user has just acted in the app. After the first, it is one system call.
+    pub fn used(&self) {
+        if let Some(published) = &mut *lock(&self.published) {
+            published.last_use = Some(SystemTime::now());
+            published.set_field(USED, true.into());
+            published.touch();
+        }
+    }
+
+    /// R8.23: says that uses will be reported, although there has been none yet.
+    pub fn will_report_use(&self) {
+        if let Some(published) = &mut *lock(&self.published) {
+            published.set_field(USED, published.last_use.is_some().into());
+        }
+    }
+
+    /// Sets a field of an extension.
+    pub(crate) fn set_field(&self, name: &str, value: Value) {
+        if let Some(published) = &mut *lock(&self.published) {
+            published.set_field(name, value);
         }
     }
 }
 
 impl Drop for Publication {
     fn drop(&mut self) {
-        lock(&self.file).take();
-        let _ = fs::remove_file(&self.path);
-        lock(&PUBLISHED).retain(|path| *path != self.path);
+        // R8.5: a forked child leaves its parent's file alone.
+        if self.owner == std::process::id() {
+            withdraw(&mut lock(&self.published));
+        }
+    }
+}
+
+fn withdraw(published: &mut Option<Published>) {
+    if let Some(published) = published.take()
+        && !published.name_is_taken()
+    {
+        let _ = fs::remove_file(&published.path);
+    }
+}
+
+/// R8.6: the heartbeat. A failure has nobody to go to, and the next beat tries again.
+fn beat(slot: &mut Option<Published>) {
+    let Some(published) = slot else { return };
+    if published.descriptor.r#for.as_ref().is_some_and(|app| app.pid != std::os::unix::process::parent_id()) {
+        // R8.3: a helper's file goes when its app does.
+        withdraw(slot);
+    } else if published.outdated || !published.is_in_place() {
+        let _ = published.write();
+    } else {
+        published.touch();
     }
 }
 
 impl Published {
-    /// R8.1, R8.4: private from its first byte, and whole when it appears.
-    fn write(&mut self) -> Result<(), Ignored> {
-        self.written = false;
-        self.folder.create()?;
-        let unfinished = self.folder.path().join(format!("{}{UNFINISHED}", self.descriptor.name()));
-        let _ = fs::remove_file(&unfinished);
-        let write = || {
-            let json = self.descriptor.to_json()?;
-            if json.len() as u64 > MAX_DESCRIPTOR {
-                return Err(io::Error::new(ErrorKind::InvalidInput, "the descriptor would pass its limit of 64 KiB"));
-            }
-            let mut file = File::options().write(true).create_new(true).mode(0o600).open(&unfinished)?;
-            file.set_permissions(Permissions::from_mode(0o600))?;
-            file.write_all(json.as_bytes())?;
-            fs::rename(&unfinished, &self.path)
-        };
-        write().map_err(|error| {
-            let _ = fs::remove_file(&unfinished);
-            Ignored::Io(self.path.clone(), error)
-        })?;
-        self.written = true;
-        Ok(())
-    }
-
-    /// R8.6. A failure has nobody to go to, and the next beat tries again.
-    fn beat(&mut self) {
-        if self.descriptor.r#for.as_ref().is_some_and(|app| app.pid != std::os::unix::process::parent_id()) {
-            let _ = fs::remove_file(&self.path);
-        } else if !self.written || self.touch().is_err() {
+    /// If the file cannot be written now, the heartbeat tries again.
+    fn set_field(&mut self, name: &str, value: Value) {
+        if self.descriptor.extensions.get(name) != Some(&value) {
+            self.descriptor.extensions.insert(name.into(), value);
+            self.outdated = true;
             let _ = self.write();
         }
     }
 
-    fn touch(&self) -> io::Result<()> {
-        open_plain_file(&self.path)?.1.set_modified(SystemTime::now())
+    /// R8.4: the file is written under another name and then renamed, so it is whole when it appears.
+    fn write(&mut self) -> Result<(), Ignored> {
+        // Two providers of one process have the same file name, so they take turns here.
+        static WRITING: Mutex<()> = Mutex::new(());
+        let _turn = lock(&WRITING);
+
+        self.folder.create()?;
+        if self.name_is_taken() {
+            return Err(Ignored::AlreadyPublished(self.path.clone()));
+        }
+        let unfinished = self.folder.path().join(format!("{}{UNFINISHED}", self.descriptor.name()));
+        let _ = fs::remove_file(&unfinished);
+        match self.write_through(&unfinished) {
+            Ok(file) => {
+                self.file = Some(file);
+                self.outdated = false;
+                Ok(())
+            }
+            Err(error) => {
+                let _ = fs::remove_file(&unfinished);
+                Err(Ignored::Io(self.path.clone(), error))
+            }
+        }
+    }
+
+    fn write_through(&self, unfinished: &Path) -> io::Result<File> {
+        let json = self.descriptor.to_json()?;
+        if json.len() as u64 > MAX_DESCRIPTOR {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "the descriptor would pass its limit of 64 KiB"));
+        }
+        // R8.1: private from its first byte, whatever the umask.
+        let mut file = File::options().write(true).create_new(true).mode(0o600).open(unfinished)?;
+        file.set_permissions(Permissions::from_mode(0o600))?;
+        // On a file system that has no locks, the pid alone protects the file.
+        let _ = file.lock();
+        file.write_all(json.as_bytes())?;
+        file.set_times(self.times())?;
+        fs::rename(unfinished, &self.path)?;
+        Ok(file)
+    }
+
+    fn touch(&self) {
+        if let Some(file) = &self.file {
+            let _ = file.set_times(self.times());
+        }
+    }
+
+    /// R8.23: once there has been a use, only another use moves the modification time.
+    fn times(&self) -> FileTimes {
+        let now = SystemTime::now();
+        FileTimes::new().set_accessed(now).set_modified(self.last_use.unwrap_or(now))
+    }
+
+    /// Whether the file at our path is the one that we wrote.
+    fn is_in_place(&self) -> bool {
+        match (self.file.as_ref().map(File::metadata), fs::symlink_metadata(&self.path)) {
+            (Some(Ok(ours)), Ok(there)) => ours.ino() == there.ino() && ours.dev() == there.dev(),
+            _ => false,
+        }
+    }
+
+    /// Whether the file at our path is another running provider's.
+    fn name_is_taken(&self) -> bool {
+        !self.is_in_place() && is_locked(&self.path)
     }
 }
 

@@ -1,6 +1,6 @@
 //! 5.5: content, which is MCP's blocks unchanged.
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 /// One block of an element's content.
@@ -11,13 +11,12 @@ use serde_json::{Map, Value, json};
 /// let link = Block::resource_link("file:///notes/plan.md", "plan.md").with("size", 2048);
 /// assert_eq!(link.fields["name"], "plan.md");
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Block {
     /// Decides which fields the block needs.
-    #[serde(default, deserialize_with = "super::or_absent")]
     pub r#type: BlockType,
     /// The text of a text block.
-    #[serde(default, deserialize_with = "super::or_absent", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// Every other field, under its MCP name.
     #[serde(flatten)]
@@ -77,11 +76,11 @@ impl Block {
         self
     }
 
-    fn empty(r#type: BlockType) -> Self {
+    pub(super) fn empty(r#type: BlockType) -> Self {
         Self { r#type, text: None, fields: Map::new() }
     }
 
-    /// Whether it has what its type requires (R5.9), and would say nothing twice.
+    /// Whether it has what its type requires (R5.9), and has no field twice.
     pub(super) fn is_complete(&self) -> bool {
         let field = |name| self.fields.get(name).unwrap_or(&Value::Null);
         let embedded = |name| field("resource")[name].is_string();
@@ -94,11 +93,4 @@ impl Block {
         };
         complete && !self.fields.contains_key("type") && !self.fields.contains_key("text")
     }
-}
-
-/// Skips the blocks that a receiver cannot handle (R10.5).
-pub(super) fn usable<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Block>, D::Error> {
-    let mut blocks: Vec<Block> = super::or_empty(from)?;
-    blocks.retain(Block::is_complete);
-    Ok(blocks)
 }

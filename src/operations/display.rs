@@ -1,9 +1,9 @@
 //! 4.3: the app's own words for an answer, and making any app's text safe to show.
 
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+use super::elements::budget::any_value;
+use serde::{Deserializer, Serialize};
 
-/// A caption for an answer, which a host may show its user.
+/// A caption for an answer, which a host may show its user. Draw it as plain text, never as markup.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Display {
     /// What is open. Never empty.
@@ -14,15 +14,16 @@ pub struct Display {
 }
 
 impl Display {
-    /// R4.5 for a provider and R4.6 for a host come to the same thing.
+    /// R4.5 for a provider, R4.6 for a host: each part is one line, and an empty title is no display.
     pub(super) fn new(title: &str, detail: Option<&str>) -> Option<Self> {
         let line = |text| Some(one_line(text, 80)).filter(|line| !line.is_empty());
         Some(Self { title: line(title)?, detail: detail.and_then(line) })
     }
 }
 
+/// R4.6: a malformed `display` is absent, and the answer is kept.
 pub(super) fn received<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Display>, D::Error> {
-    let display = Value::deserialize(from)?;
+    let display = any_value(from)?;
     Ok(display["title"].as_str().and_then(|title| Display::new(title, display["detail"].as_str())))
 }
 

@@ -1,173 +1,113 @@
-//! 4.4: deciding when a watch has something to tell.
+//! 4.4: deciding when a watch sends a notice.
+//!
+//! Whenever the provider sees the app's answer, it compares it with the last one that it saw, and
+//! counts a new version if they differ. A watch owes a notice while it is behind that count.
 
-use super::Answer;
+use super::answer::Answer;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-const MAX_WATCHES: usize = 8;
-/// 250 ms and a little, so that a delay on the way does not bring two notices closer than that.
+/// R4.9: 250 ms and a little, so that a delay on the way does not bring two notices closer than that.
 const GATHER: Duration = Duration::from_millis(260);
-/// The protocol allows 15 s, but 5 s of silence make the official Python client hang up.
-const KEEP_ALIVE: Duration = Duration::from_secs(3);
-/// With no place free, how often and at what pace the watches write before the oldest is ended.
-const PROBES: usize = 10;
-const PROBE: Duration = Duration::from_millis(15);
 
-/// What a read gives: an answer, or a failure. Going from one to the other is a change too.
-type Seen = Option<Answer>;
-
-fn same(a: &Seen, b: &Seen) -> bool {
-    match (a, b) {
-        (Some(a), Some(b)) => a.same_but_for_hover(b),
-        _ => a.is_none() && b.is_none(),
-    }
-}
-
-/// All the watches on one provider.
+/// What all the watches on one provider share.
 #[derive(Default)]
 pub(crate) struct Watches {
-    state: Mutex<State>,
-    wake: Condvar,
+    /// `None` if the app had no answer. It has a lock of its own, since comparing trees takes time.
+    last_seen: Mutex<Option<Answer>>,
+    counts: Mutex<Counts>,
+    counted: Condvar,
 }
 
 #[derive(Default)]
-struct State {
-    /// The oldest first.
-    open: Vec<Slot>,
-    opened: u64,
-    /// How often the watches have been told to write.
-    probes: u64,
-    last_read: Option<Seen>,
-    ended: bool,
-}
-
-struct Slot {
-    number: u64,
-    /// Each watch has its own, so that every host is told (R4.12).
-    announced: Seen,
-    /// The app has reported a change since this watch last looked.
-    stirred: bool,
-    /// A read has shown something unannounced: a notice is due even if the app changes back.
-    owed: bool,
+struct Counts {
+    /// How often the app has said that its answer may have changed.
+    reports: u64,
+    /// How often the answer was found to have changed.
+    version: u64,
+    /// The version that the last read gave.
+    version_read: Option<u64>,
 }
 
 impl Watches {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The app's answer may have changed.
+    /// Has every watch look at the answer again.
     pub(crate) fn changed(&self) {
-        self.lock().open.iter_mut().for_each(|slot| self.stir(slot));
+        self.counts().reports += 1;
+        self.counted.notify_all();
     }
 
-    fn stir(&self, slot: &mut Slot) {
-        if !std::mem::replace(&mut slot.stirred, true) {
-            self.wake.notify_all();
+    /// Notes the app's answer, or that it has none, and returns the version that this is.
+    pub(crate) fn record(&self, seen: Option<Answer>) -> u64 {
+        let mut last_seen = self.last_seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let changed = match (&seen, &*last_seen) {
+            (Some(now), Some(before)) => now.differs_from(before),
+            // R4.8: failing to answer is a change, and so is recovering.
+            (now, before) => now.is_some() != before.is_some(),
+        };
+        *last_seen = seen;
+        let mut counts = self.counts();
+        if changed {
+            counts.version += 1;
+            self.counted.notify_all();
         }
+        counts.version
     }
 
-    /// A host was given `seen`. Returns what it replaces, for the caller to drop when it has time.
-    pub(crate) fn record_read(&self, seen: Seen) -> Seen {
-        let mut state = self.lock();
-        for slot in state.open.iter_mut().filter(|slot| !slot.owed && !same(&slot.announced, &seen)) {
-            slot.owed = true;
-            self.stir(slot);
-        }
-        state.last_read.replace(seen).flatten()
+    /// Notes what a host has just been given.
+    pub(crate) fn record_read(&self, seen: Option<Answer>) {
+        let version = self.record(seen);
+        self.counts().version_read = Some(version);
     }
 
-    /// Opens a watch. It starts stirred, so a change since the last read is told at once (R4.11).
-    pub(crate) fn open(self: &Arc<Self>, current: impl FnOnce() -> Seen) -> Watch {
-        let last_read = self.lock().last_read.clone();
-        let announced = last_read.unwrap_or_else(current);
-        let mut state = self.lock();
-        // Only a write shows that a host has left, and never the first. So the open watches write now,
-        // and the abandoned ones free their places before a live one loses its own.
-        for _ in 0..PROBES {
-            state.probes += 1;
-            self.wake.notify_all();
-            if state.open.len() < MAX_WATCHES {
-                break;
-            }
-            drop(state);
-            std::thread::sleep(PROBE);
-            state = self.lock();
-        }
-        state.opened += 1;
-        let number = state.opened;
-        if state.open.len() == MAX_WATCHES {
-            state.open.remove(0);
-        }
-        state.open.push(Slot { number, announced, stirred: true, owed: false });
-        self.wake.notify_all();
-        Watch { watches: self.clone(), number, probes: state.probes, next_notice: Instant::now() }
-    }
-
-    /// Ends every watch, and any that opens later.
-    pub(crate) fn end(&self) {
-        self.lock().ended = true;
-        self.wake.notify_all();
-    }
-
-    pub(crate) fn ended(&self) -> bool {
-        self.lock().ended
+    /// Opens a watch. `look` gives the app's answer, and is called only if nobody has read it yet.
+    pub(crate) fn open(self: &Arc<Self>, look: impl FnOnce() -> Option<Answer>) -> Watch {
+        // R4.11: start from the last read, so that a change since then is announced at once.
+        let version_read = self.counts().version_read;
+        let announced = version_read.unwrap_or_else(|| self.record(look()));
+        Watch { watches: self.clone(), announced, reports_seen: None, next_notice: Instant::now() }
     }
 }
 
 /// One open watch.
 pub(crate) struct Watch {
     watches: Arc<Watches>,
-    number: u64,
-    probes: u64,
+    /// R4.12: each watch has its own, so one host's read cannot use up another's notice.
+    announced: u64,
+    /// `None` until it has looked at the answer once.
+    reports_seen: Option<u64>,
     next_notice: Instant,
 }
 
-pub(crate) enum Event {
-    Notice,
-    KeepAlive,
-}
-
 impl Watch {
-    /// Sleeps until there is something to send. `None`, here and from `look`, ends the watch.
-    pub(crate) fn next(&mut self, look: impl Fn() -> Option<Seen>) -> Option<Event> {
-        let keep_alive = Instant::now() + KEEP_ALIVE;
-        let mut state = self.watches.lock();
-        loop {
-            let (now, probes) = (Instant::now(), state.probes);
-            let slot = state.slot(self.number)?;
-            if now >= keep_alive || std::mem::replace(&mut self.probes, probes) != probes {
-                return Some(Event::KeepAlive);
-            }
-            if !slot.stirred || now < self.next_notice {
-                let until = if slot.stirred { self.next_notice } else { keep_alive };
-                state = self.watches.wake.wait_timeout(state, until - now).unwrap_or_else(PoisonError::into_inner).0;
-                continue;
-            }
-            slot.stirred = false;
-            let announced = slot.announced.clone();
-            drop(state);
-            let seen = look()?;
-            let changed = !same(&seen, &announced);
-            state = self.watches.lock();
-            let slot = state.slot(self.number)?;
-            slot.announced = seen;
-            if std::mem::take(&mut slot.owed) || changed {
-                self.next_notice = Instant::now() + GATHER;
-                return Some(Event::Notice);
-            }
+    /// Waits until the answer is worth a look. Returns `false` if `deadline` comes first.
+    pub(crate) fn wait_for_change(&mut self, deadline: Instant) -> bool {
+        // R4.9: changes are gathered until the next notice may be sent.
+        std::thread::sleep(self.next_notice.saturating_duration_since(Instant::now()));
+
+        let Some(timeout) = deadline.checked_duration_since(Instant::now()) else { return false };
+        let is_quiet =
+            |counts: &mut Counts| Some(counts.reports) == self.reports_seen && counts.version == self.announced;
+        let waited = self.watches.counted.wait_timeout_while(self.watches.counts(), timeout, is_quiet);
+        let (counts, waited) = waited.unwrap_or_else(PoisonError::into_inner);
+        if waited.timed_out() {
+            return false;
         }
+        self.reports_seen = Some(counts.reports);
+        true
     }
-}
 
-impl State {
-    fn slot(&mut self, number: u64) -> Option<&mut Slot> {
-        self.open.iter_mut().find(|slot| slot.number == number && !self.ended)
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        self.watches.lock().open.retain(|slot| slot.number != self.number);
+    /// Takes the answer as it is now, and returns whether to send a notice.
+    pub(crate) fn needs_notice(&mut self, seen: Option<Answer>) -> bool {
+        let version = self.watches.record(seen);
+        if version == self.announced {
+            return false;
+        }
+        self.announced = version;
+        self.next_notice = Instant::now() + GATHER;
+        true
     }
 }

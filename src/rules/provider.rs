@@ -1,13 +1,11 @@
 //! 9.1: a provider, from start to stop.
 
-use crate::binding::responder::{Offers, Responder};
-use crate::binding::server::{self, Door};
-use crate::binding::{mint, rpc, service::Service};
-use crate::discovery::{self, Descriptor, Folder, Ignored, Process, Publication};
-use crate::operations::Source;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::path::Path;
-use std::{fmt, fs, io, sync::Arc, time::Duration};
+use super::binding::responder::{Offers, Responder};
+use super::binding::{server::Guard, service::Service};
+use super::discovery::{Descriptor, Folder, Ignored, Process, Publication};
+use super::operations::Source;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::{fmt, io, path::Path, sync::Arc, time::Duration};
 
 /// An app's running provider. Off is having none: drop it, and its descriptor, watches and port go,
 /// in that order.
@@ -22,19 +20,28 @@ use std::{fmt, fs, io, sync::Arc, time::Duration};
 /// ```
 #[must_use = "a provider stops when it is dropped"]
 pub struct Provider {
-    // Dropped in this order (R8.5).
-    pub(crate) publication: Publication,
-    running: Running,
+    // R8.5: fields are dropped in order, so the file goes first.
+    publication: Publication,
+    server: Server,
 }
 
-struct Running {
+/// Dropping it ends the watches, and then closes the port.
+struct Server {
     responder: Arc<Responder>,
-    _door: Option<Door>,
+    /// `None` on an app's own listener.
+    guard: Option<Guard>,
+    /// The process that started it.
+    owner: u32,
 }
 
-impl Drop for Running {
+impl Drop for Server {
     fn drop(&mut self) {
-        self.responder.watches.end();
+        if self.owner == std::process::id() {
+            self.responder.stop();
+        } else {
+            // R8.5: we are a forked child, and the sockets are our parent's.
+            std::mem::forget(self.guard.take());
+        }
     }
 }
 
@@ -48,7 +55,7 @@ pub struct Builder {
     route: Option<(SocketAddr, String)>,
     folder: Option<Folder>,
     heartbeat: Duration,
-    pub(crate) descriptor_fields: rpc::Object,
+    reports_use: bool,
 }
 
 /// Why a provider did not start. It has left no file and no listener.
@@ -73,14 +80,30 @@ impl Provider {
             route: None,
             folder: None,
             heartbeat: Duration::from_secs(15),
-            descriptor_fields: rpc::Object::new(),
+            reports_use: false,
         }
     }
 
-    /// Says that the answer may have changed. It never waits for a host, and with no watch open it
-    /// does nothing.
+    /// Says that the answer may have changed. Call it from the app's events: the provider never polls
+    /// (R9.2). It never waits for a host, and with no watch open it does nothing.
     pub fn changed(&self) {
-        self.running.responder.watches.changed();
+        self.server.responder.watches.changed();
+    }
+
+    /// Says that the user has just acted in the app, so that a host can pick the app that was used last
+    /// (R8.23). It is cheap enough for every key. Do not call it for a timer or a background change.
+    pub fn used(&self) {
+        self.publication.used();
+    }
+
+    /// As [`Builder::reports_use`], for an app that learns only later that it will.
+    pub fn will_report_use(&self) {
+        self.publication.will_report_use();
+    }
+
+    /// Changes one of the fields that a [`Service`] has added to the descriptor.
+    pub(crate) fn set_descriptor_field(&self, name: &str, value: serde_json::Value) {
+        self.publication.set_field(name, value);
     }
 
     /// The descriptor's file.
@@ -90,7 +113,7 @@ impl Provider {
 
     /// What answers the requests, for [`Builder::route`].
     pub fn responder(&self) -> Arc<Responder> {
-        self.running.responder.clone()
+        self.server.responder.clone()
     }
 }
 
@@ -105,6 +128,12 @@ impl Builder {
     pub fn watch(mut self) -> Self {
         self.offers.watch = true;
         self
+    }
+
+    /// Says that the app calls [`Provider::used`]. Until its first use, a host can then pass it over. It
+    /// would otherwise have to ask the user, because an app that reports no use may be the one they mean.
+    pub fn reports_use(self) -> Self {
+        Self { reports_use: true, ..self }
     }
 
     /// Offers the tool `context_current` (7.5).
@@ -135,57 +164,46 @@ impl Builder {
         Self { heartbeat: heartbeat.max(Duration::from_millis(1)), ..self }
     }
 
-    /// Listens, and then publishes.
+    /// Starts a provider that asks `source` at each read, on the provider's own threads.
     pub fn start(self, source: impl Source + Send + Sync + 'static) -> Result<Provider, StartError> {
         self.start_service(Arc::new(source))
     }
 
+    /// R8.4: listens, and then publishes.
     pub(crate) fn start_service(self, service: Arc<dyn Service>) -> Result<Provider, StartError> {
         let folder = self.folder.map_or_else(Folder::standard, Ok)?;
-        let responder = Arc::new(Responder {
-            server: rpc::Server { name: self.name.clone(), version: self.version.clone(), instructions: None },
-            instance: mint::<8>()?,
-            token: mint::<32>()?,
-            offers: self.offers,
-            service,
-            watches: Arc::default(),
-            encoded: Default::default(),
-        });
-        let (endpoint, _door) = match self.route {
-            Some((address, path))
-                if address.ip() == Ipv4Addr::LOCALHOST && address.port() != 0 && Descriptor::is_path(&path) =>
-            {
-                (format!("http://{address}{path}"), None)
-            }
-            Some(_) => return Err(StartError::Route),
+        let extensions = service.descriptor_fields();
+        let responder = Arc::new(Responder::new(&self.name, &self.version, self.offers, service)?);
+        let (endpoint, guard) = match self.route {
+            Some((address, path)) => (endpoint_of_route(address, &path)?, None),
             None => {
-                clear_socket_folders();
-                let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-                // A connection that finds the backlog full tries again only after a second.
-                discovery::widen_backlog(&listener);
-                let endpoint = format!("http://{}{}", listener.local_addr()?, server::PATH);
-                (endpoint, Some(Door::open(listener, responder.clone())?))
+                let guard = Guard::start(responder.clone())?;
+                (guard.endpoint(), Some(guard))
             }
         };
+        let server = Server { responder: responder.clone(), guard, owner: std::process::id() };
+
         let mut descriptor =
             Descriptor::new(&self.name, &self.version, &responder.instance, &endpoint, &responder.token)?;
-        descriptor.extensions = self.descriptor_fields;
+        descriptor.extensions = extensions;
         if self.offers.helper {
+            // R8.3
             descriptor.r#for = Some(Process::of(std::os::unix::process::parent_id())?);
         }
-        Ok(Provider { publication: folder.publish(descriptor, self.heartbeat)?, running: Running { responder, _door } })
+        let provider = Provider { publication: folder.publish(descriptor, self.heartbeat)?, server };
+        if self.reports_use {
+            provider.will_report_use();
+        }
+        Ok(provider)
     }
 }
 
-/// Removes the private sockets of this user's providers that have crashed.
-fn clear_socket_folders() {
-    for entry in fs::read_dir(server::SOCKET_FOLDERS).into_iter().flatten().flatten() {
-        if entry.file_name().to_str().and_then(server::socket_folder_owner).is_some_and(discovery::is_gone)
-            && entry.metadata().is_ok_and(|folder| folder.is_dir() && discovery::is_ours(&folder))
-        {
-            server::remove_socket_folder(&entry.path());
-        }
+/// R7.1, R7.2, R7.4: the app's own listener has to be on 127.0.0.1 too.
+fn endpoint_of_route(address: SocketAddr, path: &str) -> Result<String, StartError> {
+    if address.ip() != Ipv4Addr::LOCALHOST || address.port() == 0 || !Descriptor::is_path(path) {
+        return Err(StartError::Route);
     }
+    Ok(format!("http://{address}{path}"))
 }
 
 impl fmt::Debug for Provider {

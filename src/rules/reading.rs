@@ -1,10 +1,9 @@
-//! What a read gives: an answer that stays with its provider, and the hold on a sensitive one.
+//! Step 4 and what it gives: an answer that stays with its provider, and the hold on a sensitive one.
 
-use super::{NoContext, Remote, Watch};
-use crate::discovery::Process;
-use crate::locations::Location;
-use crate::operations::{Current, Display};
-use std::fmt;
+use super::binding::{CallError, names::CURRENT};
+use super::operations::{Current, Display};
+use super::{discovery::Process, locations::Location, no_context::NoContext, remote::Remote};
+use std::{fmt, time::Instant};
 
 /// An answer that has passed every check, with the run of the provider that gave it.
 ///
@@ -18,8 +17,8 @@ use std::fmt;
 /// ```
 #[derive(Clone)]
 pub struct Reading {
-    pub(super) remote: Remote,
-    pub(super) current: Current,
+    remote: Remote,
+    current: Current,
     /// The `_meta` of the result, for extensions.
     pub(crate) meta: serde_json::Value,
 }
@@ -29,6 +28,26 @@ pub struct Reading {
 pub struct Withheld {
     /// The id of the app to name to the user.
     pub app: String,
+}
+
+impl Remote {
+    /// Steps 3 and 4.
+    pub fn read(&self) -> Result<Reading, NoContext> {
+        self.read_by(Instant::now() + self.timeout)
+    }
+
+    pub(super) fn read_by(&self, deadline: Instant) -> Result<Reading, NoContext> {
+        let (text, meta) = self.target()?.read(CURRENT, deadline.saturating_duration_since(Instant::now()))?;
+        let current = Current::from_provider(text).map_err(CallError::Malformed)?;
+        // R8.14
+        if current.instance != self.descriptor().instance {
+            Err(NoContext::OtherInstance)
+        } else if current.protocol != self.descriptor().protocol {
+            Err(NoContext::OtherProtocol)
+        } else {
+            Ok(Reading { remote: self.clone(), current, meta })
+        }
+    }
 }
 
 impl Reading {
@@ -58,14 +77,14 @@ impl Reading {
         &self.current
     }
 
-    /// Step 5: where an element of this answer is now.
-    pub fn locate(&self, id: &str) -> Result<Location, NoContext> {
-        self.remote.locate(id)
+    /// The answer, sensitive or not, for a caller that applies R9.9 itself.
+    pub(crate) fn into_current(self) -> Current {
+        self.current
     }
 
-    /// Watches this provider, and ends the watch that the host had before.
-    pub fn watch(&self) -> Result<Watch, NoContext> {
-        Watch::open(self.remote.clone())
+    /// Step 5: where an element of this answer is now. It asks the run that gave the answer (R8.17).
+    pub fn locate(&self, id: &str) -> Result<Location, NoContext> {
+        self.remote.locate(id)
     }
 }
 
@@ -75,6 +94,7 @@ impl Current {
     }
 }
 
+/// R9.5: it leaves the content out.
 impl fmt::Debug for Reading {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Reading").field("remote", &self.remote).finish_non_exhaustive()

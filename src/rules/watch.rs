@@ -1,19 +1,22 @@
-//! A host's one watch: a read for each notice, one reopening, and nothing after the stop.
+//! A host's watch: a read for each notice, one reopening, and nothing after the stop.
 
-use super::{NoContext, Reading, Remote};
-use crate::binding::client::{CallError, watch_agent};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use super::binding::CallError;
+use super::{no_context::NoContext, reading::Reading, remote::Remote, stopper::Stopper};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, PoisonError};
-use std::thread;
+use std::{fmt, thread};
 
-/// The readings that follow one. `next` waits for a notice and then reads, with every check; it gives
-/// `None` when the watch is over, which is no error. Dropping it ends the watch.
+/// The readings that follow one. `next` waits for a notice and then reads, with every check. It gives
+/// `None` when the watch is over, and [`Watch::end`] then says why. Dropping it ends the watch.
 ///
 /// ```no_run
-/// let watch = ambient_context::Host::new()?.read_front()?.watch()?;
+/// let mut watch = ambient_context::Host::new()?.read_front()?.watch()?;
 /// let stopper = watch.stopper();
-/// std::thread::spawn(|| watch.flatten().for_each(|reading| println!("{:?}", reading.display())));
+/// std::thread::spawn(move || {
+///     for reading in watch.by_ref().flatten() {
+///         println!("{:?}", reading.display());
+///     }
+///     println!("{:?}", watch.end());
+/// });
 /// stopper.stop(); // the user has sent the message, or removed the context
 /// # Ok::<(), ambient_context::NoContext>(())
 /// ```
@@ -23,72 +26,146 @@ pub struct Watch {
     stopper: Stopper,
     notices: Receiver<()>,
     reopened: bool,
+    end: Option<WatchEnd>,
 }
 
-/// Ends a [`Watch`] from another thread.
-#[derive(Clone, Debug)]
-pub struct Stopper {
-    agent: ureq::Agent,
-    stopped: Arc<AtomicBool>,
+/// Why a watch is over (R9.19).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WatchEnd {
+    /// The host stopped it, or opened another.
+    Stopped,
+    /// The app ended it, and is still running. It can still be read.
+    EndedByApp,
+    /// The app has quit, restarted or turned sharing off.
+    AppGone,
+    /// The app refuses this host now, as when a grant has ended.
+    AccessEnded,
 }
 
-impl Stopper {
-    /// Closes the stream. An answer that is on its way is dropped (R9.15).
-    pub fn stop(&self) {
-        self.stopped.store(true, SeqCst);
-        self.agent.clone().shutdown();
+impl Reading {
+    /// Watches this provider, and ends the watch that the host had before (R9.11).
+    pub fn watch(&self) -> Result<Watch, NoContext> {
+        let remote = self.remote().clone();
+        let stopper = remote.host_watch.replace();
+        match listen(&remote, &stopper) {
+            Ok(notices) => Ok(Watch { remote, stopper, notices, reopened: false, end: None }),
+            Err(why) => {
+                stopper.stop();
+                Err(why)
+            }
+        }
     }
+}
+
+/// Opens the stream, and reads it on a thread.
+fn listen(remote: &Remote, stopper: &Stopper) -> Result<Receiver<()>, NoContext> {
+    let (opened, opening) = mpsc::channel();
+    let (provider, agent) = (remote.clone(), stopper.agent.clone());
+    let read_stream = move || {
+        let stream = provider.target().map_err(NoContext::from).and_then(|target| Ok(target.listen(&agent)?));
+        match stream {
+            Ok(stream) => {
+                // R9.12: the channel holds one notice, so all that come during a read lead to one more read.
+                let (notify, notices) = mpsc::sync_channel(1);
+                let _ = opened.send(Ok(notices));
+                for () in stream {
+                    let _ = notify.try_send(());
+                }
+            }
+            Err(why) => {
+                let _ = opened.send(Err(why));
+            }
+        }
+    };
+    thread::Builder::new().name("ambient-watch".into()).spawn(read_stream).map_err(CallError::from)?;
+    opening.recv_timeout(remote.timeout).unwrap_or(Err(CallError::Timeout.into()))
 }
 
 impl Watch {
-    pub(super) fn open(remote: Remote) -> Result<Self, NoContext> {
-        let stopper = Stopper { agent: watch_agent(), stopped: Arc::default() };
-        let earlier = remote.host.watch.lock().unwrap_or_else(PoisonError::into_inner).replace(stopper.clone());
-        earlier.inspect(Stopper::stop);
-        Ok(Self { notices: listen(&remote, &stopper)?, remote, stopper, reopened: false })
-    }
-
     /// A handle that ends this watch.
     pub fn stopper(&self) -> Stopper {
         self.stopper.clone()
     }
-}
 
-/// Reads the stream on a thread. The channel holds one notice, so all that come during a read
-/// lead to one more read (R9.12).
-fn listen(remote: &Remote, stopper: &Stopper) -> Result<Receiver<()>, NoContext> {
-    let ((opened, opening), (notify, notices)) = (mpsc::channel(), mpsc::sync_channel(1));
-    let (timeout, remote, agent) = (remote.host.timeout, remote.clone(), stopper.agent.clone());
-    let run = move || match remote.target().map_err(NoContext::from).and_then(|target| Ok(target.listen(&agent)?)) {
-        Ok(stream) => {
-            let _ = opened.send(Ok(()));
-            stream.for_each(|()| _ = notify.try_send(()));
+    /// Why the watch is over, once `next` has given `None`.
+    pub fn end(&self) -> Option<WatchEnd> {
+        self.end
+    }
+
+    fn next_reading(&mut self) -> Result<Result<Reading, NoContext>, WatchEnd> {
+        let stream_is_lost = self.notices.recv().is_err();
+        if self.stopper.is_stopped() {
+            return Err(WatchEnd::Stopped);
         }
-        Err(why) => _ = opened.send(Err(why)),
-    };
-    thread::Builder::new().name("ambient-watch".into()).spawn(run).map_err(CallError::from)?;
-    let opened = opening.recv_timeout(timeout).unwrap_or(Err(CallError::Timeout.into()));
-    opened.map(|()| notices).inspect_err(|_| stopper.stop())
+        if stream_is_lost && !self.reopen() {
+            return Err(self.why_lost());
+        }
+        // R9.12: a read with every check. After a reopening, it makes up for any notice that was lost.
+        let reading = self.remote.find_again().and_then(|()| self.remote.read());
+        // R9.15: drop an answer that arrives after the stop.
+        if self.stopper.is_stopped() { Err(WatchEnd::Stopped) } else { Ok(reading) }
+    }
+
+    /// R9.13: a lost watch is opened again once.
+    fn reopen(&mut self) -> bool {
+        if self.reopened {
+            return false;
+        }
+        self.reopened = true;
+        let Ok(notices) = listen(&self.remote, &self.stopper) else { return false };
+        self.notices = notices;
+        true
+    }
+
+    /// A stream does not say why it ends, but the way in which one more read fails does.
+    fn why_lost(&self) -> WatchEnd {
+        if self.stopper.is_stopped() {
+            return WatchEnd::Stopped;
+        }
+        // R8.5: a provider that stops removes its descriptor first.
+        if self.remote.find_again().is_err() {
+            return WatchEnd::AppGone;
+        }
+        match self.remote.read() {
+            Err(NoContext::Call(CallError::Failed(failure))) if failure.is_from_extension() => WatchEnd::AccessEnded,
+            Err(why) if why.provider_is_gone() || self.remote.is_gone() => WatchEnd::AppGone,
+            _ => WatchEnd::EndedByApp,
+        }
+    }
 }
 
 impl Iterator for Watch {
     type Item = Result<Reading, NoContext>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let going = || !self.stopper.stopped.load(SeqCst);
-        if self.notices.recv().is_err() {
-            // R9.13. Nothing is resumed, so the read below stands in for any notice that was lost.
-            if std::mem::replace(&mut self.reopened, true) || !going() {
-                return None;
-            }
-            self.notices = listen(&self.remote, &self.stopper).ok()?;
+        if self.end.is_some() {
+            return None;
         }
-        going().then(|| self.remote.find_again().and_then(|()| self.remote.read())).filter(|_| going())
+        match self.next_reading() {
+            Ok(reading) => Some(reading),
+            Err(end) => {
+                self.end = Some(end);
+                self.stopper.stop();
+                None
+            }
+        }
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
         self.stopper.stop();
+    }
+}
+
+impl fmt::Display for WatchEnd {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Stopped => "the watch was stopped",
+            Self::EndedByApp => "the app has ended the watch",
+            Self::AppGone => "the app is gone: it has quit, restarted or turned sharing off",
+            Self::AccessEnded => "access to the app has ended",
+        })
     }
 }

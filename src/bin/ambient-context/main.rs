@@ -4,75 +4,70 @@
 #![warn(clippy::undocumented_unsafe_blocks)]
 
 mod args;
+mod ask;
+mod commands;
+mod input;
 mod list;
 mod mcp;
 mod outline;
+mod output;
 mod read;
 mod serve;
 #[allow(unsafe_code)]
 mod system;
 mod update;
 
-use ambient_context::operations::is_control;
-use std::io::{self, Write};
+use args::{Command, Typed};
+use commands::COMMANDS;
+use output::{Stop, print};
+use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
-/// Why the command ends early. Each but the last has an exit status of its own (RC.3).
-enum Stop {
-    NoContext(String),
-    Usage(String),
-    Withheld(String),
-    ClosedPipe,
-}
-
-impl<E: std::error::Error> From<E> for Stop {
-    fn from(error: E) -> Self {
-        Self::NoContext(error.to_string())
-    }
-}
+const VERSION: &str = concat!("ambient-context ", env!("CARGO_PKG_VERSION"));
 
 fn main() -> ExitCode {
     system::share_allocator();
-    let Err(stop) = args::run(std::env::args_os().skip(1)) else { return ExitCode::SUCCESS };
-    ExitCode::from(stop.report())
-}
-
-impl Stop {
-    /// Says why on standard error, and returns the exit status.
-    fn report(self) -> u8 {
-        let (status, message) = match self {
-            Self::NoContext(message) => (1, message),
-            Self::Usage(message) => (2, message),
-            Self::Withheld(message) => (3, message),
-            Self::ClosedPipe => return 0,
-        };
-        warn(&message);
-        status
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    match run(&words) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(stop) => ExitCode::from(stop.report()),
     }
 }
 
-/// Writes to standard output. Everything that the command prints passes here or through [`warn`].
-fn print(text: &str) -> Result<(), Stop> {
-    let mut out = io::stdout().lock();
-    out.write_all((harmless(text) + "\n").as_bytes()).and_then(|()| out.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Stop::ClosedPipe,
-        _ => Stop::NoContext(format!("cannot write to standard output: {error}")),
-    })
-}
-
-fn warn(message: &str) {
-    let _ = io::stderr().write_all(format!("ambient-context: {}\n", harmless(message)).as_bytes());
-}
-
-/// RC.5: spells out every control character but the line break. JSON keeps its meaning: it has no raw
-/// tab inside a string, and the other controls only there.
-fn harmless(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len() + 1);
-    let mut done = 0;
-    for (at, control) in text.match_indices(|c| !matches!(c, ' '..='~' | '\n') && is_control(c)) {
-        safe += &text[done..at];
-        safe.extend(control.chars().map(|c| if c == '\t' { "    ".into() } else { format!("\\u{:04x}", c as u32) }));
-        done = at + control.len();
+fn run(words: &[OsString]) -> Result<(), Stop> {
+    let Some((first, rest)) = words.split_first() else {
+        return Err(Stop::Usage(format!("name a subcommand\n\n{}", overview())));
+    };
+    // RC.1
+    let command = match (first.to_str().unwrap_or_default(), rest.first()) {
+        ("--help" | "-h" | "help", None) => return print(&overview()),
+        ("--help" | "-h" | "help", Some(name)) => return print(&find(name)?.help()),
+        ("--version" | "-V", _) => return print(VERSION),
+        _ => find(first)?,
+    };
+    if command.name == "mcp" {
+        mcp::refuse_retired_flag(rest)?;
     }
-    safe + &text[done..]
+    match command.parse(rest) {
+        Ok(Typed::Help) => print(&command.help()),
+        Ok(Typed::Version) => print(VERSION),
+        Ok(Typed::Args(args)) => (command.run)(&args),
+        Err(problem) => Err(Stop::Usage(format!("{problem}; try ambient-context {} --help", command.name))),
+    }
+}
+
+fn find(name: &OsStr) -> Result<&'static Command, Stop> {
+    let command = COMMANDS.iter().find(|command| name == command.name);
+    command.ok_or_else(|| Stop::Usage(format!("unknown subcommand {name:?}; try --help")))
+}
+
+fn overview() -> String {
+    let commands: String = COMMANDS.iter().map(|command| format!("  {:8}{}\n", command.name, command.about)).collect();
+    format!(
+        "Usage: ambient-context SUBCOMMAND [OPTIONS]\n\n{commands}\n\
+         Each takes --help, and --version prints the version. AMBIENT_CONTEXT_DIR replaces the descriptor folder.\n\
+         Exit status: 0 done, 1 no context, 2 usage, 3 withheld as sensitive.\n\n\
+         Example:\n  {}",
+        COMMANDS[0].example
+    )
 }

@@ -1,5 +1,6 @@
 //! An answer, laid out for a person.
 
+use ambient_context::discovery::Descriptor;
 use ambient_context::elements::{Block, Visit};
 use ambient_context::operations::one_line;
 use ambient_context::{Current, Element, Reading};
@@ -8,7 +9,7 @@ fn line(text: &str) -> String {
     one_line(text, 200)
 }
 
-/// The app, its display line, the tree, the focus path and the selected content.
+/// RC.6: the app, its display line, the tree, the focus path and the selected content.
 pub fn of(reading: &Reading, current: &Current) -> String {
     let (app, descriptor, root) = (reading.app(), reading.remote().descriptor(), &current.root);
     let name = line(root.title.as_ref().unwrap_or(&descriptor.app.name));
@@ -19,7 +20,10 @@ pub fn of(reading: &Reading, current: &Current) -> String {
     }
     let mut lines = vec![heading + if current.sensitive { ", sensitive)" } else { ")" }];
     if let Some(display) = &current.display {
-        lines.push(display.detail.iter().fold(display.title.clone(), |title, detail| format!("{title} — {detail}")));
+        lines.push(match &display.detail {
+            Some(detail) => format!("{} — {detail}", display.title),
+            None => display.title.clone(),
+        });
     }
     lines.push(String::new());
     lines.extend(root.walk().map(entry));
@@ -30,9 +34,8 @@ pub fn of(reading: &Reading, current: &Current) -> String {
         lines.push(format!("Focus: {}", path.join(" > ")));
     }
     for element in root.selection() {
-        let title = element.title.iter().map(|title| format!(" \"{}\"", line(title))).collect::<String>();
-        lines.push(format!("Selected #{}{title}:", line(&element.id)));
-        lines.extend(selected_blocks(element).flat_map(content));
+        lines.push(format!("Selected #{}{}:", line(&element.id), quoted_title(element)));
+        lines.extend(selected_blocks(element).into_iter().flat_map(content));
     }
     if root.selection().next().is_none() {
         lines.push("Nothing is selected.".into());
@@ -40,26 +43,56 @@ pub fn of(reading: &Reading, current: &Current) -> String {
     lines.join("\n")
 }
 
+/// RC.19: the text of the selected elements and of what is inside them.
+pub fn selected_text(current: &Current) -> String {
+    let blocks = current.root.selection().flat_map(selected_blocks);
+    blocks.filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n")
+}
+
+/// An app's name and id.
+pub fn app_name(app: &Descriptor) -> String {
+    format!("{} (app {})", line(&app.app.name), line(&app.answers_for().id))
+}
+
+/// How long ago an app was used.
+pub fn last_use(app: &Descriptor) -> String {
+    match app.seconds_since_use() {
+        Some(seconds @ ..120) => format!("last used {seconds} s ago"),
+        Some(seconds @ ..7200) => format!("last used {} min ago", seconds / 60),
+        Some(seconds) => format!("last used {} h ago", seconds / 3600),
+        None if app.reports_use() => "not used yet".into(),
+        None => "it does not report when it is used".into(),
+    }
+}
+
+fn quoted_title(element: &Element) -> String {
+    element.title.as_ref().map(|title| format!(" \"{}\"", line(title))).unwrap_or_default()
+}
+
 fn entry(Visit { element, depth, visible }: Visit) -> String {
     let mut entry = format!("{}{:?}", "  ".repeat(depth), element.role);
-    entry.extend(element.subrole.iter().map(|subrole| format!(" ({})", line(subrole))));
-    entry.extend(element.title.iter().map(|title| format!(" \"{}\"", line(title))));
-    entry.extend([" #", &line(&element.id)]);
+    if let Some(subrole) = &element.subrole {
+        entry += &format!(" ({})", line(subrole));
+    }
+    entry += &format!("{} #{}", quoted_title(element), line(&element.id));
     let states = [
         (element.selected, "selected"),
         (element.focused, "focused"),
         (element.hovered, "hovered"),
         (!visible, "not visible"),
     ];
-    entry.extend(states.iter().filter(|(holds, _)| *holds).flat_map(|(_, state)| [" [", state, "]"]));
+    for (holds, state) in states {
+        if holds {
+            entry += &format!(" [{state}]");
+        }
+    }
     entry
 }
 
 /// A selected element's content, and that of what is inside it unless that is listed by itself.
-fn selected_blocks(element: &Element) -> Box<dyn Iterator<Item = &Block> + '_> {
-    Box::new(
-        element.content.iter().chain(element.children.iter().filter(|child| !child.selected).flat_map(selected_blocks)),
-    )
+fn selected_blocks(element: &Element) -> Vec<&Block> {
+    let inside = element.children.iter().filter(|child| !child.selected).flat_map(selected_blocks);
+    element.content.iter().chain(inside).collect()
 }
 
 /// Indented, so that no text of the app's can pass for a line of ours.

@@ -1,47 +1,57 @@
 //! `read`, `watch` and `locate`.
 
-use crate::{Stop, args::Args, outline, print, system, warn};
-use ambient_context::consent::{Access, Reason, Refusal};
+use crate::output::{Stop, print, print_for_pipe, warn};
+use crate::{args::Args, ask::Asker, outline};
 use ambient_context::discovery::{Ignored, front_app};
-use ambient_context::{Host, NoContext, Reading, rules::Remote};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use ambient_context::{Host, NoContext, Reading, consent::Reason, rules::Remote};
 use std::time::Duration;
 
-const WAYS_ON: &str = "Typed in a terminal, the app in front is the terminal. Use --delay 3 and switch to the app, or name \
-    it with --pid N; `ambient-context list` shows the providers that are running.";
-
 pub fn read(args: &Args) -> Result<(), Stop> {
-    let (reading, _held) = first_reading(args)?;
+    args.refuse_both("--selection", "--json")?;
+    let asker = Asker::default();
+    let reading = first_reading(args, &asker)?;
+    // RC.19. With --last, this has been said already.
+    if args.has("--selection") && !args.has("--last") {
+        say_which_app(reading.remote());
+    }
     show(&reading, args)
 }
 
+/// RC.9
 pub fn watch(args: &Args) -> Result<(), Stop> {
-    let (reading, held) = first_reading(args)?;
-    let watch = reading.watch();
-    show(&reading, args)?;
-    for reading in
-        watch.map_err(|why| Stop::NoContext(format!("cannot watch this app, which may offer no watch: {why}")))?
-    {
+    let asker = Asker::default();
+    let first = first_reading(args, &asker)?;
+    let watch = first.watch();
+    show(&first, args)?;
+    drop(first);
+
+    let mut watch =
+        watch.map_err(|why| Stop::NoContext(format!("cannot watch this app, which may offer no watch: {why}")))?;
+    for reading in watch.by_ref() {
         match reading.map_err(no_context).and_then(|reading| show(&reading, args)) {
+            Ok(()) => {}
             Err(Stop::ClosedPipe) => return Ok(()),
             Err(stop) => _ = stop.report(),
-            Ok(()) => {}
         }
     }
-    drop(held);
-    warn("the app has ended the watch");
+    if let Some(why) = watch.end() {
+        warn(&why.to_string());
+    }
     Ok(())
 }
 
+/// RC.10
 pub fn locate(args: &Args) -> Result<(), Stop> {
-    let instance =
-        args.all("--instance").pop().ok_or(Stop::Usage("locate needs --instance I, as read prints it".into()))?;
-    let issuer = host(args)?.running()?.into_iter().find(|remote| remote.descriptor().instance == instance);
-    let gone = || Stop::NoContext(format!("no running provider is instance {instance:?}, so its elements are gone"));
-    let issuer = issuer.ok_or_else(gone)?;
-    let granted = ask(vec![issuer.clone()], args)?;
-    let remote = granted.as_ref().map_or(&issuer, |(remote, _held)| remote);
-    print(&serde_json::to_string(&remote.locate(args.operand.trim_start_matches('#')).map_err(no_context)?)?)
+    let Some(instance) = args.all("--instance").pop() else {
+        return Err(Stop::Usage("locate needs --instance I, as read prints it".into()));
+    };
+    let running = Host::new()?.timeout(timeout(args)?).running()?;
+    let Some(issuer) = running.into_iter().find(|remote| remote.descriptor().instance == instance) else {
+        return Err(Stop::NoContext(format!("no running provider is instance {instance:?}, so its elements are gone")));
+    };
+    let asker = Asker::default();
+    let location = with_consent(issuer, args, &asker)?.locate(args.operand.trim_prefix('#')).map_err(no_context)?;
+    print(&serde_json::to_string(&location)?)
 }
 
 fn timeout(args: &Args) -> Result<Duration, Stop> {
@@ -50,80 +60,99 @@ fn timeout(args: &Args) -> Result<Duration, Stop> {
     Ok(milliseconds.map_or(Host::TIMEOUT, Duration::from_millis))
 }
 
-fn host(args: &Args) -> Result<Host, Stop> {
-    Ok(Host::new()?.timeout(timeout(args)?))
-}
-
-/// Keeps a grant until it is dropped.
-#[derive(Default)]
-struct Held(Arc<Mutex<Option<Arc<Access>>>>);
-
-impl Held {
-    /// A signal keeps this until the exit, so that the main thread cannot exit first, half way through the release.
-    fn lock(&self) -> MutexGuard<'_, Option<Arc<Access>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        self.lock().iter().for_each(|access| access.release());
-    }
-}
-
-fn first_reading(args: &Args) -> Result<(Reading, Option<Held>), Stop> {
-    let (host, pid) = (host(args)?, args.value("--pid", "a process id", |pid| pid.parse::<u32>().ok())?);
+/// Steps 1 to 4, for the app that the flags name.
+fn first_reading(args: &Args, asker: &Asker) -> Result<Reading, Stop> {
+    args.refuse_both("--last", "--pid")?;
+    let timeout = timeout(args)?;
+    let pid = args.value("--pid", "a process id", |pid| pid.parse::<u32>().ok())?;
     let delay = args.value("--delay", "a number of seconds", |s| Duration::try_from_secs_f64(s.parse().ok()?).ok())?;
+    let host = Host::new()?.timeout(timeout);
     std::thread::sleep(delay.unwrap_or_default());
-    let explain = |why| match why {
-        NoContext::Ignored(Ignored::NoFrontApp(_) | Ignored::NoDescriptor { .. }) if pid.is_none() => {
-            Stop::NoContext(format!("no context: {why}\n{WAYS_ON}"))
-        }
-        why => no_context(why),
+
+    if args.has("--last") {
+        return with_consent(last_used(&host)?, args, asker)?.read().map_err(no_context);
+    }
+    let explain = |why| if pid.is_some() { no_context(why) } else { no_context_in_front(why, &host) };
+    let pid = match pid {
+        Some(pid) => pid,
+        None if args.has("--ask") => front_app(timeout).map_err(|why| explain(why.into()))?,
+        None => return host.read_front().map_err(explain),
     };
-    if !args.has("--ask") {
-        return Ok((pid.map_or_else(|| host.read_front(), |pid| host.read(pid)).map_err(explain)?, None));
+    if args.has("--ask") {
+        let mut apps = host.find(pid).map_err(explain)?;
+        apps.retain(|app| app.descriptor().asks_consent());
+        if !apps.is_empty() {
+            return asker.ask(apps)?.read().map_err(no_context);
+        }
     }
-    let limit = timeout(args)?;
-    let pid = pid.map_or_else(|| front_app(limit), Ok).map_err(|why| explain(why.into()))?;
-    match ask(host.find(pid).map_err(explain)?, args)? {
-        Some((remote, held)) => Ok((remote.read().map_err(no_context)?, Some(held))),
-        None => Ok((host.read(pid).map_err(no_context)?, None)),
+    host.read(pid).map_err(no_context)
+}
+
+/// RC.18: the app that was used last. It names on standard error the ones that cannot be ranked.
+fn last_used(host: &Host) -> Result<Remote, Stop> {
+    let running = host.by_last_use().map_err(no_context)?;
+    for app in running.iter().map(Remote::descriptor).filter(|app| !app.reports_use()) {
+        let (name, pid) = (outline::app_name(app), app.answers_for().pid);
+        warn(&format!("{name} does not report when it is used, so --last leaves it out; read it with --pid {pid}"));
     }
+    let last = running.into_iter().find(|app| app.descriptor().last_used().is_some());
+    let last = last.ok_or_else(|| no_context(Ignored::NoLastUse.into()))?;
+    // The user may since have moved to an app that is no provider.
+    say_which_app(&last);
+    Ok(last)
+}
+
+fn say_which_app(app: &Remote) {
+    warn(&format!("{}, {}", outline::app_name(app.descriptor()), outline::last_use(app.descriptor())));
+}
+
+fn with_consent(app: Remote, args: &Args, asker: &Asker) -> Result<Remote, Stop> {
+    if args.has("--ask") && app.descriptor().asks_consent() { asker.ask(vec![app]) } else { Ok(app) }
 }
 
 fn no_context(why: NoContext) -> Stop {
-    let message = format!("no context: {why}");
-    let hint = if Refusal::from(why).reason == Reason::AccessRequired { "; request that with --ask" } else { "" };
-    Stop::NoContext(message + hint)
+    let hint = if why.reason() == Reason::AccessRequired { "; request that with --ask" } else { "" };
+    Stop::NoContext(format!("no context: {why}{hint}"))
 }
 
-/// With `--ask`, waits for the user to approve in one of `remotes`, and returns that one.
-fn ask(mut remotes: Vec<Remote>, args: &Args) -> Result<Option<(Remote, Held)>, Stop> {
-    remotes.retain(|remote| remote.descriptor().asks_consent());
-    if !args.has("--ask") || remotes.is_empty() {
-        return Ok(None);
+/// RC.6, RC.18: if the app in front is no provider, says how to get at the one that was meant.
+fn no_context_in_front(why: NoContext, host: &Host) -> Stop {
+    let mut lines = vec![format!("no context: {why}")];
+    match why {
+        NoContext::Ignored(Ignored::NoFrontApp(_)) => {}
+        NoContext::Ignored(Ignored::NoDescriptor { .. } | Ignored::Gone(_) | Ignored::Uninspectable(..)) => {
+            if cfg!(target_os = "linux") {
+                let foreign_pid = "If that is not your app: on X11, a window from a sandbox or another machine gives a pid \
+                    that means nothing here.";
+                lines.push(foreign_pid.into());
+            }
+        }
+        why => return no_context(why),
     }
-    let held = Held::default();
-    let interrupted = Held(held.0.clone());
-    system::on_signal(move |signal| {
-        let access = interrupted.lock();
-        access.iter().for_each(|access| access.release());
-        std::process::exit(128 + signal)
-    })?;
-    let refused = |why: Refusal| Stop::NoContext(format!("no context: {why} ({})", serde_json::json!(why.reason)));
-    let access = {
-        let (mut kept, session) = (held.lock(), Access::new_session()?);
-        kept.insert(Access::request(remotes, &session, "the ambient-context command").map_err(refused)?.into()).clone()
-    };
-    warn("waiting for you to approve the request in the app");
-    let grant = access.wait(Duration::from_secs(3600)).map_err(refused)?;
-    Ok(Some((grant.remote().clone(), held)))
+    let running = host.by_last_use().unwrap_or_default();
+    if let Some(last) = running.first().map(Remote::descriptor).filter(|app| app.last_used().is_some()) {
+        lines.push(format!("{} was {}: add --last to read it.", outline::app_name(last), outline::last_use(last)));
+    }
+    let ways_on = "Typed in a terminal, the app in front is the terminal. Use --last, or --delay 3 and switch to the app, \
+        or name it with --pid N. `ambient-context list` shows the providers that are running.";
+    lines.push(ways_on.into());
+    Stop::NoContext(lines.join("\n"))
 }
 
 fn show(reading: &Reading, args: &Args) -> Result<(), Stop> {
+    // RC.7
     let current = reading.for_agent(&args.all("--allow-sensitive")).map_err(|withheld| {
         Stop::Withheld(format!("{withheld}; to see it, add --allow-sensitive {:?}", withheld.app))
     })?;
-    if args.has("--json") { print(current.json()) } else { print(&outline::of(reading, current)) }
+    if args.has("--json") {
+        print(current.json())
+    } else if args.has("--selection") {
+        let text = outline::selected_text(current);
+        if text.is_empty() {
+            return Err(Stop::NoContext("no text is selected".into()));
+        }
+        print_for_pipe(&text)
+    } else {
+        print(&outline::of(reading, current))
+    }
 }

@@ -1,110 +1,121 @@
-//! `serve`: a provider whose state comes in as lines.
+//! C.4: `serve`, a snapshot provider whose state comes in on standard input.
 
-use crate::update::Update;
-use crate::{Stop, args::Args, print, system, warn};
+use crate::output::{Stop, print, warn};
+use crate::update::{Problem, Update};
+use crate::{args::Args, input::native_messages, system};
 use ambient_context::operations::MAX_ANSWER;
-use ambient_context::{
-    Answer, Location, Provider, Source, SourceError, binding::lines, discovery::Process, elements::is_via,
-};
-use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use ambient_context::{Provider, Snapshot, binding::lines, discovery::Process, elements::is_via};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{io, thread, time::Duration};
 
-/// How many vanished ids are remembered at least, to answer `gone` for them.
-const REMEMBERED: usize = 7_000;
-
-#[derive(Clone, Default)]
-struct Program(Arc<(Mutex<State>, Condvar)>);
-
-#[derive(Default)]
-struct State {
-    /// The last line that was not blank, or 0.
-    line: usize,
-    /// What that line said, if it was good.
-    update: Option<Update>,
-    /// Hashes of the ids in the last good line, and of those that have vanished lately and earlier.
-    present: HashSet<u64>,
-    vanished: [HashSet<u64>; 2],
-    hasher: RandomState,
+enum Event {
+    /// A line, or a native message.
+    Input(io::Result<String>),
+    End,
 }
 
 pub fn serve(args: &Args) -> Result<(), Stop> {
     let via = args.value("--via", "one lowercase word", |word| is_via(word).then(|| word.to_owned()))?;
+    let is_native = args.has("--native-messaging");
     let parent = Process::of(std::os::unix::process::parent_id())?;
 
-    // `None` ends it, whichever thread sends that.
-    let (sender, input) = mpsc::sync_channel(0);
+    // RC.17: a signal, the parent's exit and the end of input all end the loop below.
+    let (sender, events) = mpsc::sync_channel(0);
     let (signalled, orphaned) = (sender.clone(), sender.clone());
-    system::on_signal(move |_| _ = signalled.send(None))?;
-    system::on_parent_exit(parent.pid, move || _ = orphaned.send(None))?;
+    system::on_signal(move |_| _ = signalled.send(Event::End))?;
+    system::on_parent_exit(parent.pid, move || _ = orphaned.send(Event::End))?;
+    let warnings = Warnings::start()?;
 
-    let (program, name) = (Program::default(), args.all("--name").pop().unwrap_or(parent.id));
-    let provider =
-        Provider::builder(&name, env!("CARGO_PKG_VERSION")).helper().locate().watch().start(program.clone())?;
-    let path = provider.descriptor_path().to_string_lossy().into_owned();
-    // The program need not listen to us.
-    let _ = print(&path);
-
-    thread::Builder::new().spawn(move || {
-        for (number, line) in (1..).zip(lines(io::stdin().lock(), MAX_ANSWER)) {
-            let update = match line {
-                Ok(line) if line.trim().is_empty() => continue,
-                line => line.map_err(SourceError::from).and_then(|line| Update::parse(line, via.as_deref())),
-            };
-            let _ = sender.send(Some((number, update)));
-        }
-        sender.send(None)
-    })?;
-    for (number, update) in input.iter().map_while(|event| event) {
-        let (update, problem) = update.map_or_else(|problem| (None, Some(problem)), |update| (Some(update), None));
-        program.set(number, update);
-        provider.changed();
-        problem.inspect(|problem| warn(&format!("line {number}: {problem}")));
+    // RC.13. RC.16: the snapshot answers `locate`.
+    let name = args.all("--name").pop().unwrap_or(parent.id);
+    let provider = Provider::builder(&name, env!("CARGO_PKG_VERSION")).helper().start_snapshot()?;
+    if !is_native {
+        // The program need not listen to us.
+        let _ = print(&provider.descriptor_path().to_string_lossy());
     }
+    thread::Builder::new().spawn(move || read_input(is_native, &sender))?;
+
+    let unit = if is_native { "message" } else { "line" };
+    let mut longest = 0;
+    for (number, event) in (1..).zip(events) {
+        let Event::Input(input) = event else { break };
+        let length = input.as_ref().map_or(MAX_ANSWER, String::len);
+        // RC.15: after a bad line there is no answer, not an old one.
+        if let Err(Problem { cause, id }) = apply(input, &provider, via.as_deref()) {
+            provider.fail(format!("the app's last update, {unit} {number}, was not valid: {cause}"));
+            let place = id.map(|id| format!("in element {id:?}, ")).unwrap_or_default();
+            warnings.send(format!("{unit} {number}: {place}{cause}"));
+        }
+        // A much smaller state has replaced a large one.
+        if longest > 2 * length + (1 << 20) {
+            system::return_freed_memory();
+            longest = 0;
+        }
+        longest = longest.max(length);
+    }
+    drop(provider);
+    warnings.finish();
     Ok(())
 }
 
-impl Program {
-    /// Gives the first line a moment, since a host can find us before we have read it.
-    fn state(&self) -> MutexGuard<'_, State> {
-        let (state, first_line) = &*self.0;
-        let state = state.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = first_line.wait_timeout_while(state, Duration::from_millis(200), |state| state.line == 0);
-        waited.unwrap_or_else(PoisonError::into_inner).0
-    }
-
-    fn set(&self, line: usize, update: Option<Update>) {
-        let mut guard = self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let state = &mut *guard;
-        if let Some(update) = &update {
-            let ids = update.answer.root().walk().map(|visit| &visit.element.id).chain(update.locations.keys());
-            let earlier = std::mem::replace(&mut state.present, ids.map(|id| state.hasher.hash_one(id)).collect());
-            if state.vanished[0].len() >= REMEMBERED {
-                state.vanished.swap(0, 1);
-                state.vanished[0].clear();
-            }
-            state.vanished[0].extend(earlier.difference(&state.present));
+fn read_input(is_native: bool, sender: &SyncSender<Event>) {
+    let stdin = io::stdin().lock();
+    let inputs: Box<dyn Iterator<Item = _>> =
+        if is_native { Box::new(native_messages(stdin)) } else { Box::new(lines(stdin, MAX_ANSWER)) };
+    for event in inputs.map(Event::Input).chain([Event::End]) {
+        if sender.send(event).is_err() {
+            break;
         }
-        (state.line, state.update) = (line, update);
-        self.0.1.notify_all();
     }
 }
 
-impl Source for Program {
-    /// RC.15: after a bad line there is no answer, not an old one.
-    fn current(&self) -> Result<Answer, SourceError> {
-        match &*self.state() {
-            State { update: Some(update), .. } => Ok(update.answer.clone()),
-            State { line: 0, .. } => Err("the app has not sent its state yet".into()),
-            State { line, .. } => Err(format!("the app's last update, line {line}, was not valid").into()),
-        }
+fn apply(input: io::Result<String>, provider: &Snapshot, via: Option<&str>) -> Result<(), Problem> {
+    let line = input.map_err(Problem::new)?;
+    if line.trim().is_empty() {
+        return Ok(());
+    }
+    let update = Update::parse(line)?;
+    let used = update.used;
+    let mut outcome = Ok(());
+    if !update.is_only_use() {
+        outcome = update.into_state(via).map(|(answer, locations)| provider.set_with_locations(answer, locations));
+    }
+    // RC.20. After the state, so that a host which sees the use also sees what the user did.
+    match used {
+        Some(true) => provider.used(),
+        Some(false) => provider.will_report_use(),
+        None => {}
+    }
+    outcome
+}
+
+/// RC.15: messages for standard error. A thread writes them, because a write blocks if nobody reads.
+struct Warnings {
+    queue: SyncSender<String>,
+    /// Disconnects when the thread has written them all.
+    written: Receiver<()>,
+}
+
+impl Warnings {
+    fn start() -> io::Result<Self> {
+        let (queue, queued) = mpsc::sync_channel::<String>(10_000);
+        let (writing, written) = mpsc::channel();
+        thread::Builder::new().spawn(move || {
+            for message in queued {
+                warn(&message);
+            }
+            drop(writing);
+        })?;
+        Ok(Self { queue, written })
     }
 
-    fn locate(&self, id: &str) -> Option<Location> {
-        let state = self.state();
-        let hash = state.hasher.hash_one(id);
-        let gone = !state.present.contains(&hash) && state.vanished.iter().any(|ids| ids.contains(&hash));
-        state.update.as_ref()?.locations.get(id).cloned().or_else(|| gone.then(|| Location::gone(id)))
+    /// If the queue is full, the message is dropped.
+    fn send(&self, message: String) {
+        let _ = self.queue.try_send(message);
+    }
+
+    fn finish(self) {
+        drop(self.queue);
+        let _ = self.written.recv_timeout(Duration::from_millis(300));
     }
 }

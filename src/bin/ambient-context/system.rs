@@ -11,6 +11,15 @@ pub fn share_allocator() {
     };
 }
 
+/// glibc keeps the memory that has been freed, unless it is told to give it back.
+pub fn return_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: takes only a number.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
 /// Runs `then` on a thread at SIGINT, SIGTERM or SIGHUP. Call it before any other thread starts, so
 /// that they all inherit the mask.
 pub fn on_signal(then: impl FnOnce(i32) + Send + 'static) -> io::Result<()> {
@@ -30,7 +39,8 @@ pub fn on_signal(then: impl FnOnce(i32) + Send + 'static) -> io::Result<()> {
         while unsafe { libc::sigwait(&signals, &mut signal) } != 0 {}
         then(signal);
     };
-    thread::Builder::new().spawn(wait).map(drop)
+    thread::Builder::new().spawn(wait)?;
+    Ok(())
 }
 
 /// Runs `then` on a thread once `parent` has exited. End of input does not always tell: another of
@@ -38,13 +48,15 @@ pub fn on_signal(then: impl FnOnce(i32) + Send + 'static) -> io::Result<()> {
 pub fn on_parent_exit(parent: u32, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let wait = move || {
         while std::os::unix::process::parent_id() == parent {
+            // Where the system cannot tell us, we look once a second.
             if !wait_for_exit(parent) {
                 thread::sleep(std::time::Duration::from_secs(1));
             }
         }
         then();
     };
-    thread::Builder::new().spawn(wait).map(drop)
+    thread::Builder::new().spawn(wait)?;
+    Ok(())
 }
 
 #[cfg(target_os = "linux")]

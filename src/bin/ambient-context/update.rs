@@ -1,29 +1,24 @@
-//! One line of `serve`'s input. We send what it says, so it is read strictly (RC.14).
+//! RC.14: one line of `serve`'s input. We send on what it says, so it is read strictly.
 
-use ambient_context::{Answer, Element, Location, SourceError, operations::one_line, versioning::from_json};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::Value;
-use std::collections::HashMap;
-
-pub struct Update {
-    pub answer: Answer,
-    pub locations: HashMap<String, Location>,
-}
+use ambient_context::elements::{Flaw, Received};
+use ambient_context::locations::{Edge, State};
+use ambient_context::{Answer, Location, Rect, operations::one_line, versioning::from_json};
+use serde::{Deserialize, de::IgnoredAny};
 
 /// An unknown field is refused: it may be `sensitive`, misspelt.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with a root")]
-struct Line {
-    root: Value,
+pub struct Update {
+    root: Option<Received>,
     display: Option<Display>,
     sensitive: Option<bool>,
-    #[serde(default)]
-    locations: Value,
+    locations: Option<Vec<StrictLocation>>,
+    pub used: Option<bool>,
     // An answer that `read --json` printed is a line too.
     #[serde(rename = "protocol")]
-    _protocol: Option<String>,
+    _protocol: Option<IgnoredAny>,
     #[serde(rename = "instance")]
-    _instance: Option<String>,
+    _instance: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -33,77 +28,94 @@ struct Display {
     detail: Option<String>,
 }
 
+/// A [`Location`], without its tolerance for what it cannot read.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a location")]
+struct StrictLocation {
+    id: String,
+    state: State,
+    rects: Option<Vec<StrictRect>>,
+    window: Option<f64>,
+    avoid: Option<StrictRect>,
+    edge: Option<Edge>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a rectangle")]
+struct StrictRect {
+    x: f64,
+    y: f64,
+    w: f64,
+    h: f64,
+}
+
+/// What is wrong with a line.
+pub struct Problem {
+    /// RC.15: it may name a field but no value, because hosts are told it.
+    pub cause: String,
+    /// The id of the element or location, which only the program's author is told.
+    pub id: Option<String>,
+}
+
+impl Problem {
+    pub fn new(cause: impl ToString) -> Self {
+        Self { cause: one_line(&cause.to_string(), 300), id: None }
+    }
+
+    fn of(id: &str, cause: impl ToString) -> Self {
+        Self { id: Some(one_line(id, 128)), ..Self::new(cause) }
+    }
+}
+
 impl Update {
-    pub fn parse(line: String, via: Option<&str>) -> Result<Self, SourceError> {
-        let line: Value = from_json(line)
-            .map_err(|why| format!("not JSON on one line: {}", why.to_string().replace("line 1 ", "")))?;
-        let Line { root, display, sensitive, locations, .. } = Line::deserialize(line).map_err(unquoted)?;
-        let lists = "a sequence (content and children are lists)";
-        let mut root: Element = exactly(&root).map_err(|why| format!("in root, {why}").replace("a sequence", lists))?;
+    pub fn parse(line: String) -> Result<Self, Problem> {
+        from_json(line).map_err(|why| {
+            let cause = why.to_string().replace(" at line 1 column ", " at column ");
+            Problem::new(if why.is_json() { cause } else { format!("not JSON on one line: {cause}") })
+        })
+    }
+
+    /// RC.20: whether the line says nothing but `used`, and so leaves the state as it is.
+    pub fn is_only_use(&self) -> bool {
+        matches!(self, Self { used: Some(_), root: None, display: None, sensitive: None, locations: None, .. })
+    }
+
+    /// The whole new state. `via` is the value of `--via`.
+    pub fn into_state(self, via: Option<&str>) -> Result<(Answer, Vec<Location>), Problem> {
+        let Received { mut root, flaw } = self.root.ok_or_else(|| Problem::new("missing field `root`"))?;
+        if let Some(Flaw { element, field, problem }) = flaw {
+            return Err(Problem::of(&element, format!("the field {:?} {problem}", one_line(&field, 40))));
+        }
+        // RC.13
         if via.is_some() || !root.attributes.contains_key("via") {
             root = root.attribute("via", via.unwrap_or("stdin"));
         }
 
-        let mut answer = Answer::new(root)?;
-        match display {
+        let mut answer = Answer::new(root).map_err(|error| Problem::of(&error.element, error.rule))?;
+        match self.display {
             Some(Display { title: Some(title), detail }) => answer = answer.display(&title, detail.as_deref()),
-            Some(Display { detail: Some(_), .. }) => return Err("a display with a detail needs a title".into()),
+            Some(Display { detail: Some(_), .. }) => return Err(Problem::new("a display with a detail needs a title")),
             _ => {}
         }
-        if sensitive == Some(true) {
+        if self.sensitive == Some(true) {
             answer = answer.sensitive();
         }
-        let locations: Option<Vec<Location>> = exactly(&locations).map_err(|why| format!("in locations, {why}"))?;
-        let checked = |location: Location| match location.check(&location.id) {
-            Ok(()) => Ok((location.id.clone(), location)),
-            Err(rule) => Err(format!("the location of {:?} breaks a rule: {rule}", one_line(&location.id, 128))),
-        };
-        Ok(Self { answer, locations: locations.into_iter().flatten().map(checked).collect::<Result<_, _>>()? })
+        let locations = self.locations.unwrap_or_default().into_iter().map(StrictLocation::checked);
+        Ok((answer, locations.collect::<Result<_, _>>()?))
     }
 }
 
-/// R9.5: serde quotes a string that stands in the wrong place, and it may be the user's selection.
-fn unquoted(error: serde_json::Error) -> String {
-    let message = error.to_string();
-    match message.split_once(" \"").zip(message.rsplit_once('"')) {
-        Some(((before, _), (_, after))) => format!("{before}{after}"),
-        None => message,
-    }
-}
-
-/// Reads a value as a receiver would, and refuses it if that has dropped or changed anything.
-fn exactly<T: DeserializeOwned + Serialize>(given: &Value) -> Result<T, SourceError> {
-    let read = T::deserialize(given).map_err(unquoted)?;
-    match lost(given, &serde_json::to_value(&read)?, ("", "")) {
-        None => Ok(read),
-        Some((id, field)) => {
-            let (id, field) = (one_line(id, 128), one_line(field, 40));
-            let problem = match field.as_str() {
-                "role" => "is none of the roles of SPEC.md 5.2, which begin with a capital",
-                "content" => "has a block of an unknown type, or one that lacks a field",
-                _ => "is unknown, or has a wrong value",
-            };
-            Err(format!("the field {field:?} of element {id:?} {problem}").into())
+impl StrictLocation {
+    fn checked(self) -> Result<Location, Problem> {
+        let Self { id, state, rects, window, avoid, edge } = self;
+        if window.is_some_and(|window| window.fract() != 0.0) {
+            return Err(Problem::of(&id, "the field \"window\" of a location is a whole number"));
         }
-    }
-}
-
-/// The first id and field at which `kept` lacks something that `given` says.
-fn lost<'a>(given: &'a Value, kept: &Value, at: (&'a str, &'a str)) -> Option<(&'a str, &'a str)> {
-    match (given, kept) {
-        (Value::Object(fields), Value::Object(_)) => {
-            let id = given["id"].as_str().unwrap_or(at.0);
-            fields.iter().find_map(|(name, value)| lost(value, &kept[name], (id, name)))
-        }
-        (Value::Array(given), Value::Array(kept)) if given.len() == kept.len() => {
-            given.iter().zip(kept).find_map(|(given, kept)| lost(given, kept, at))
-        }
-        // What says nothing is not sent.
-        (Value::Null, Value::Null) => None,
-        (Value::Bool(false), Value::Null) if ["selected", "focused", "hovered"].contains(&at.1) => None,
-        (Value::Array(items), Value::Null) if items.is_empty() => None,
-        (Value::Object(fields), Value::Null) if fields.is_empty() => None,
-        (Value::Number(given), Value::Number(kept)) if given.as_f64() == kept.as_f64() => None,
-        _ => (given != kept).then_some(at),
+        let rect = |StrictRect { x, y, w, h }| Rect { x, y, w, h };
+        let rects = rects.unwrap_or_default().into_iter().map(rect).collect();
+        let location =
+            Location { id, state, rects, window: window.map(|window| window as i64), avoid: avoid.map(rect), edge };
+        location.check(&location.id).map_err(|rule| Problem::of(&location.id, rule))?;
+        Ok(location)
     }
 }

@@ -1,43 +1,82 @@
-//! Threads that grow on demand: each takes a job and sees it through, and one always waits for the next.
+//! Threads on demand. One waits for the next job, and then does it while another takes its place.
 
-use std::sync::Arc;
+use super::slots::Slots;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::{io, thread};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{io, thread, time::Duration};
 
-/// How many threads wait when there is nothing to do.
-pub const SPARE: usize = 4;
+/// How many threads stay when there is nothing to do.
+const SPARE: usize = 4;
 
-struct Pool<N> {
-    next: N,
-    waiting: AtomicUsize,
-    stack: usize,
+/// A handle on running threads. They end when their source of jobs does.
+pub struct Pool {
+    /// Its one slot is taken for as long as the source exists.
+    has_source: Arc<Slots>,
 }
 
-/// Runs the jobs that `next` waits for. A thread ends when it gets `None`.
-pub fn start<J: FnOnce()>(stack: usize, next: impl Fn() -> Option<J> + Send + Sync + 'static) -> io::Result<()> {
-    let pool = Arc::new(Pool { next, waiting: AtomicUsize::new(0), stack });
-    (0..SPARE).try_for_each(|_| pool.grow())
+struct Threads<S, H> {
+    source: Mutex<Option<S>>,
+    handle: H,
+    idle: AtomicUsize,
 }
 
-impl<J: FnOnce(), N: Fn() -> Option<J> + Send + Sync + 'static> Pool<N> {
-    fn grow(self: &Arc<Self>) -> io::Result<()> {
-        let pool = self.clone();
-        self.waiting.fetch_add(1, SeqCst);
-        let spawned =
-            thread::Builder::new().name("ambient-context".into()).stack_size(self.stack).spawn(|| pool.work());
-        spawned.map(drop).inspect_err(|_| _ = self.waiting.fetch_sub(1, SeqCst))
+impl Pool {
+    /// Calls `handle` with each job that `next_job` waits for, until that returns `None`.
+    pub fn start<J>(
+        next_job: impl FnMut() -> Option<J> + Send + 'static,
+        handle: impl Fn(J) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        let has_source = Slots::new(1);
+        let mut source = (next_job, has_source.take(Duration::ZERO));
+        let source = Mutex::new(Some(move || {
+            let (next_job, _slot) = &mut source;
+            next_job()
+        }));
+        let threads = Arc::new(Threads { source, handle, idle: AtomicUsize::new(0) });
+        threads.add()?;
+        for _ in 1..SPARE {
+            let _ = threads.add();
+        }
+        Ok(Self { has_source })
+    }
+
+    /// Waits until `next_job` has returned `None` and has been dropped, for a moment at most.
+    pub fn wait_for_end(&self) {
+        self.has_source.wait_until_all_free(Duration::from_millis(200));
+    }
+}
+
+impl<J, S: FnMut() -> Option<J> + Send + 'static, H: Fn(J) + Send + Sync + 'static> Threads<S, H> {
+    fn add(self: &Arc<Self>) -> io::Result<()> {
+        let threads = self.clone();
+        self.idle.fetch_add(1, SeqCst);
+        if let Err(error) = thread::Builder::new().name("ambient-context".into()).spawn(|| threads.work()) {
+            self.idle.fetch_sub(1, SeqCst);
+            return Err(error);
+        }
+        Ok(())
     }
 
     fn work(self: Arc<Self>) {
-        while let Some(job) = (self.next)() {
-            if self.waiting.fetch_sub(1, SeqCst) == 1 {
+        while let Some(job) = self.next_job() {
+            if self.idle.fetch_sub(1, SeqCst) == 1 {
                 // If no thread can be had, the next job waits until one of ours is free.
-                let _ = self.grow();
+                let _ = self.add();
             }
-            job();
-            if self.waiting.try_update(SeqCst, SeqCst, |waiting| (waiting < SPARE).then_some(waiting + 1)).is_err() {
+            (self.handle)(job);
+            let stays = self.idle.try_update(SeqCst, SeqCst, |idle| (idle < SPARE).then_some(idle + 1)).is_ok();
+            if !stays {
                 break;
             }
         }
+    }
+
+    fn next_job(&self) -> Option<J> {
+        let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
+        let job = source.as_mut()?();
+        if job.is_none() {
+            *source = None;
+        }
+        job
     }
 }

@@ -1,0 +1,142 @@
+//! B.5: which of the running apps a call means, and whether it may be read.
+
+use super::refused::Refused;
+use crate::consent::{Reason, Refusal};
+use crate::discovery::{Descriptor, Ignored};
+use crate::{Host, operations::one_line, rules::Remote};
+use serde_json::{Value, json};
+
+pub(super) struct Apps {
+    /// `None` when the bridge serves a saved answer.
+    pub host: Option<Host>,
+    /// The ids and names that were given with `--allow`.
+    pub allowed: Vec<String>,
+}
+
+/// The arguments `app` and `instance`.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'a> {
+    pub app: Option<&'a str>,
+    pub instance: Option<&'a str>,
+}
+
+impl Wanted<'_> {
+    pub fn matches(&self, app: &Descriptor) -> bool {
+        self.app.is_none_or(|word| is_called(app, word))
+            && self.instance.is_none_or(|instance| instance == app.instance)
+    }
+}
+
+/// RB.11, RB.12: an app goes by its id, and by its name in any letter case.
+fn is_called(app: &Descriptor, word: &str) -> bool {
+    word == app.answers_for().id || (!word.is_empty() && word.to_lowercase() == app.app.name.to_lowercase())
+}
+
+impl Apps {
+    /// The apps that pass section 8's checks now (RB.1, RB.13), the one that was used last first.
+    pub fn running(&self) -> Result<Vec<Remote>, Refusal> {
+        match &self.host {
+            Some(host) => Ok(host.by_last_use()?),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// RB.19: of the `running` apps, one that is allowed, or one or more that will ask their user.
+    pub fn choose(&self, running: &[Remote], wanted: Wanted) -> Result<Vec<Remote>, Refused> {
+        let matching: Vec<_> = running.iter().filter(|remote| wanted.matches(remote.descriptor())).collect();
+        let Some(&latest) = matching.first() else { return Err(self.no_apps().into()) };
+        let mut candidates: Vec<Remote> = matching
+            .iter()
+            .filter(|remote| self.is_candidate(remote.descriptor()))
+            .map(|&remote| remote.clone())
+            .collect();
+
+        let can_rank =
+            latest.descriptor().last_used().is_some() && candidates.iter().all(|app| app.descriptor().reports_use());
+        if can_rank || candidates.is_empty() {
+            let app = latest.descriptor();
+            if app.asks_consent() {
+                // RA.24: among its instances, the user chooses by approving.
+                candidates
+                    .retain(|other| other.descriptor().asks_consent() && is_same_program(other.descriptor(), app));
+                return Ok(candidates);
+            }
+            // An older app is never read in its place.
+            return if self.is_allowed(app) { Ok(vec![latest.clone()]) } else { Err(not_allowed(app)) };
+        }
+
+        // An app that reports no use may be the one that the user was last in, so we do not guess.
+        if candidates.len() == 1 || candidates.iter().all(|app| app.descriptor().asks_consent()) {
+            return Ok(candidates);
+        }
+        let listed = Value::from_iter(candidates.iter().map(|app| self.describe(app.descriptor())));
+        Err(Reason::SeveralInstances.because(format!("it is not known which of these the user means: {listed}")).into())
+    }
+
+    fn is_allowed(&self, app: &Descriptor) -> bool {
+        self.allowed.iter().any(|word| is_called(app, word))
+    }
+
+    fn is_candidate(&self, app: &Descriptor) -> bool {
+        app.asks_consent() || self.is_allowed(app)
+    }
+
+    /// What [`identify`] gives, and whether the app may be read.
+    pub fn describe(&self, app: &Descriptor) -> Value {
+        let mut described = identify(app);
+        described["access"] = match app.asks_consent() {
+            true if app.has_no_project() => "no_project",
+            true => "asks_the_user",
+            false if self.is_allowed(app) => "allowed",
+            false => "not_allowed",
+        }
+        .into();
+        described
+    }
+
+    /// RB.13: if a descriptor was ignored, the refusal names the check that it failed.
+    fn no_apps(&self) -> Refusal {
+        let refusal = Refusal::from(Reason::NoApps);
+        let verdicts = self.host.iter().flat_map(|host| host.folder().survey()).flatten();
+        match Ignored::most_telling(verdicts.filter_map(|(_, verdict)| verdict.err())) {
+            Some(why) => Reason::NoApps.because(format!("{refusal}; a descriptor was ignored because {why}")),
+            None => refusal,
+        }
+    }
+}
+
+/// Scripts share their interpreter's id, so the name has to agree too.
+pub(super) fn is_same_program(a: &Descriptor, b: &Descriptor) -> bool {
+    a.answers_for().id == b.answers_for().id && a.app.name == b.app.name
+}
+
+/// Which app it is, and how long ago it was used.
+pub(super) fn identify(app: &Descriptor) -> Value {
+    let process = app.answers_for();
+    let (name, instance) = (one_line(&app.app.name, 80), one_line(&app.instance, 128));
+    let mut identity = json!({ "app": process.id, "pid": process.pid, "name": name, "instance": instance });
+    if let Some(seconds) = app.seconds_since_use() {
+        identity["last_used_seconds_ago"] = seconds.into();
+    }
+    identity
+}
+
+/// RB.12
+fn not_allowed(app: &Descriptor) -> Refused {
+    let (name, id) = (one_line(&app.app.name, 80), as_argument(&app.answers_for().id));
+    let message = format!(
+        "the app {name:?} (id {id}) cannot ask its user, so it is read only if this server is started with --allow {id}. \
+         If it marks its answers sensitive, as a browser does, it needs --allow-sensitive {id} as well"
+    );
+    let next_step = "Tell the user to add that to this server's arguments, and to restart the client.";
+    Refused { refusal: Reason::AccessRequired.because(message), next_step }
+}
+
+/// An app's id as the user should type it.
+pub(super) fn as_argument(id: &str) -> String {
+    if id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-+".contains(&byte)) {
+        return id.into();
+    }
+    // Inside single quotes, a shell gives no character a meaning but the quote itself.
+    format!("'{}'", one_line(id, 255).replace('\'', r"'\''"))
+}

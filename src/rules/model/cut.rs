@@ -1,0 +1,149 @@
+//! The second pass: keeping what fits.
+//!
+//! The budget covers the first tiers whole, and runs out in one. Later tiers are left out. So only that
+//! one tier's bytes have to be shared out, from the root down.
+
+use super::elements::{Block, Element};
+use super::measure::{ATTRIBUTES, CONTENT, LABEL, MARKS, Measured, Ruler, Tier, field_size, text_of};
+use super::text::{clip, json_size};
+use std::cmp::Ordering;
+
+/// The least share that is worth having. If siblings cannot all get this much, only the first ones get any.
+const LEAST_SHARE: usize = 256;
+/// How much those first ones get at least, if they need it.
+const GOOD_SHARE: usize = 1024;
+
+/// The tree, in `room` bytes.
+pub(super) fn tree(ruler: &Ruler, root: &Measured, mut room: usize) -> Element {
+    let mut last_tier = Tier::Rest;
+    for tier in [Tier::Selection, Tier::Focus] {
+        if root.need(tier) > room {
+            last_tier = tier;
+            break;
+        }
+        room -= root.need(tier);
+    }
+    let bare_root = || Element::new(clip(&root.element.id, LABEL), root.element.role).attribute("cut_fields", true);
+    keep(ruler, root, last_tier, room).unwrap_or_else(bare_root)
+}
+
+/// The element with all of the tiers before `tier`, and `room` bytes of that one. `None` if it is left out.
+fn keep(ruler: &Ruler, measured: &Measured, tier: Tier, room: usize) -> Option<Element> {
+    let Measured { element, head, body, children, .. } = measured;
+    let room = match head.tier.cmp(&tier) {
+        Ordering::Greater => return None,
+        Ordering::Equal if measured.need(tier) > room => room.checked_sub(head.bytes + MARKS)?,
+        _ => room,
+    };
+
+    let body_need = if body.tier == tier { body.bytes } else { 0 };
+    let needs: Vec<_> = [body_need].into_iter().chain(children.iter().map(|child| child.need(tier))).collect();
+    let shares = share(room, &needs);
+
+    let mut kept = head_of(element);
+    let body_room = if body.tier < tier { body.bytes } else { shares[0] };
+    if !add_body(ruler, &mut kept, element, body_room) {
+        kept = kept.attribute("cut_fields", true);
+    }
+    kept.children =
+        children.iter().zip(&shares[1..]).filter_map(|(child, &room)| keep(ruler, child, tier, room)).collect();
+    match children.len() - kept.children.len() {
+        0 => Some(kept),
+        left_out => Some(kept.attribute("cut_children", left_out)),
+    }
+}
+
+/// Shares `room` fairly. What one does not need goes to the others.
+fn share(mut room: usize, needs: &[usize]) -> Vec<usize> {
+    let mut takers: Vec<usize> = (0..needs.len()).filter(|&index| needs[index] > 0).collect();
+    if needs.iter().map(|&need| need.min(LEAST_SHARE)).sum::<usize>() > room {
+        let mut promised = 0;
+        let fitting = takers.iter().take_while(|&&index| {
+            promised += needs[index].min(GOOD_SHARE);
+            promised <= room
+        });
+        takers.truncate(fitting.count().max(1));
+    }
+    // The smallest needs first, so that what they leave goes to the larger ones.
+    takers.sort_by_key(|&index| needs[index]);
+    let mut shares = vec![0; needs.len()];
+    for (served, &index) in takers.iter().enumerate() {
+        shares[index] = needs[index].min(room / (takers.len() - served));
+        room -= shares[index];
+    }
+    shares
+}
+
+fn head_of(element: &Element) -> Element {
+    let label = |text: &String| clip(text, LABEL).into_owned();
+    Element {
+        subrole: element.subrole.as_ref().map(label),
+        title: element.title.as_ref().map(label),
+        selected: element.selected,
+        focused: element.focused,
+        hovered: element.hovered,
+        visible: element.visible,
+        ..Element::new(label(&element.id), element.role)
+    }
+}
+
+/// Adds `room` bytes of the element's body to `kept`. Returns `false` if a block or a field is left out.
+fn add_body(ruler: &Ruler, kept: &mut Element, element: &Element, room: usize) -> bool {
+    // The content comes first. If it has to be cut anyway, the details may have a quarter.
+    let content = ruler.body_size(element).content;
+    let mut for_details = if content <= room { room - content } else { room / 4 };
+    let mut for_content = room - for_details;
+    add_details(kept, element, &mut for_details);
+    for_content += for_details;
+    add_content(ruler, kept, element, for_content);
+
+    kept.url == element.url
+        && kept.attributes.len() == element.attributes.len()
+        && kept.content.len() == element.content.len()
+}
+
+fn add_details(kept: &mut Element, element: &Element, room: &mut usize) {
+    if let Some(url) = &element.url
+        && spend(room, field_size("url", url))
+    {
+        kept.url = Some(url.clone());
+    }
+    for (name, value) in &element.attributes {
+        let braces = if kept.attributes.is_empty() { ATTRIBUTES } else { 0 };
+        if spend(room, braces + field_size(name, value)) {
+            kept.attributes.insert(name.clone(), value.clone());
+        }
+    }
+    for (label, whole) in [(&mut kept.title, &element.title), (&mut kept.subrole, &element.subrole)] {
+        if let Some(whole) = whole {
+            let longer = clip(whole, LABEL + *room);
+            *room -= json_size(&longer).saturating_sub(LABEL);
+            *label = Some(longer.into());
+        }
+    }
+}
+
+fn add_content(ruler: &Ruler, kept: &mut Element, element: &Element, room: usize) {
+    let mut room = room.saturating_sub(CONTENT);
+    for block in &element.content {
+        let block = ruler.attached.in_tree(block);
+        if spend(&mut room, json_size(&block) + ",".len()) {
+            kept.content.push(block.into_owned());
+        } else if let Some(text) = text_of(&block) {
+            let around_text = r#"{"type":"text","text":},"#.len();
+            let start = Block::text(clip(text, room.saturating_sub(around_text)));
+            if spend(&mut room, json_size(&start) + ",".len()) {
+                kept.content.push(start);
+            }
+        }
+    }
+}
+
+/// Takes `bytes` from `room`, if it has that many.
+fn spend(room: &mut usize, bytes: usize) -> bool {
+    let fits = bytes <= *room;
+    if fits {
+        *room -= bytes;
+    }
+    fits
+}
