@@ -200,13 +200,18 @@ fn response_in_body<T: DeserializeOwned>(status: u16, body: Body) -> Result<Mess
 /// Notifications may come before the response, but not without end.
 fn response_in_stream<T: DeserializeOwned>(body: Body) -> Result<Message<T>, CallError> {
     let mut reader = BufReader::new(body.into_reader()).take(MAX_RESPONSE as u64 + 1);
+    let mut response = None;
     for event in events(&mut reader, MAX_RESPONSE) {
         let message = parse(event?)?;
         if message.method.is_none() {
-            return Ok(message);
+            response = Some(message);
+            break;
         }
     }
-    Err(if reader.limit() == 0 { CallError::TooLarge } else { malformed("its stream ended without a result") })
+    if reader.limit() == 0 {
+        return Err(CallError::TooLarge);
+    }
+    response.ok_or_else(|| malformed("its stream ended without a result"))
 }
 
 /// The data of each server-sent event, of at most `limit` bytes.

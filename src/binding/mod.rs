@@ -3,7 +3,7 @@
 //! On a provider's side, a request passes through `server`, the `Responder` and a `Service`. An app
 //! with a listener of its own starts at the responder. A host's side is `client`.
 //!
-//! Copies with sections 4, 5, 6 and 10. Needs `getrandom`, and the features `provider` and `host`.
+//! Copies with sections 4, 5, 6, 8 and 10. The feature `provider` turns on one side, and `host` the other.
 
 mod lines;
 pub(crate) mod names;
@@ -40,4 +40,4 @@ pub use rpc::Failure;
 #[cfg(feature = "provider")]
 pub use {responder::Responder, response::Response};
 
-use super::{elements, locations, operations, versioning};
+use super::{discovery, elements, locations, operations, versioning};

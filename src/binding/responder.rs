@@ -8,7 +8,7 @@ use super::operations::{Answer, encode, watch::Watches};
 use super::response::{Body, Response};
 use super::rpc::{Era, Failure, MAX_REQUEST, Object, Request, ServerInfo, ToolResult, to_json};
 use super::secret::random_hex;
-use super::service::{Served, Service};
+use super::service::Service;
 use super::{stream::Streams, versioning::PROTOCOL};
 use serde_json::{Value, json};
 use std::io::{self, Read};
@@ -188,7 +188,7 @@ impl Responder {
     }
 
     fn read_current(&self, caller: &Caller, request: &Request, era: Era) -> Result<Body, Failure> {
-        let served = self.current(caller, request);
+        let served = self.service.current(caller, request.meta());
         // R4.8, R4.11: a watch measures changes from what the last read gave.
         match &served {
             _ if !self.offers.watch => {}
@@ -197,6 +197,7 @@ impl Responder {
             Err(_) => self.watches.record_read(None),
         }
         let (answer, meta) = served?;
+        self.check_via(&answer)?;
         let reply = self.info.reply(request, era, contents(CURRENT, ""), meta);
         let (before, after) = encode::around_root(&reply, &answer.fields_besides_root(&self.instance))
             .ok_or_else(|| Failure::internal("the answer cannot be encoded"))?;
@@ -208,19 +209,18 @@ impl Responder {
         if request.params["name"] != TOOL {
             return Err(Failure::new(Failure::INVALID_PARAMS, format!("the only tool is {TOOL}")));
         }
-        let (answer, meta) = self.current(caller, request)?;
+        let (answer, meta) = self.service.current(caller, request.meta())?;
+        self.check_via(&answer)?;
         let result = ToolResult::of(&answer.fields(&self.instance));
         Ok(Body::Json(self.info.reply(request, era, result, meta)))
     }
 
-    /// The app's answer, if it may be sent.
-    fn current(&self, caller: &Caller, request: &Request) -> Served<Answer> {
-        let (answer, meta) = self.service.current(caller, request.meta())?;
-        // R9.4
+    /// R9.4
+    fn check_via(&self, answer: &Answer) -> Result<(), Failure> {
         if self.offers.helper && !answer.root().attributes.contains_key("via") {
             return Err(Failure::internal("a helper's root has the attribute via (R9.4)"));
         }
-        Ok((answer, meta))
+        Ok(())
     }
 }
 

@@ -31,7 +31,7 @@ fn usual_next_step(reason: Reason) -> &'static str {
         Reason::UnknownOperation => "Use one of the operations that request_access lists.",
         Reason::OperationFailed | Reason::NoContext => "Fix the cause if you can; otherwise tell the user.",
         Reason::Busy => "Wait a little, then try again.",
-        Reason::AppGone => "Once it runs with sharing on, call context_current or request_access without a binding.",
+        Reason::AppGone => "Once it runs with sharing on, call request_access for a new binding.",
         Reason::NoApps => "Call status to see what runs, or ask the user to start the app and turn sharing on.",
         Reason::SeveralInstances => "Ask the user which one they mean, and call again with that instance.",
         Reason::SensitiveWithheld => "Tell the user that it was left out.",

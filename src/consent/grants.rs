@@ -37,8 +37,6 @@ struct Entry {
     opening: u64,
     state: State,
     lease: Instant,
-    /// A host has presented the ticket, which shows that it arrived.
-    presented: bool,
 }
 
 /// What a granted ticket is good for.
@@ -73,10 +71,6 @@ impl Grants {
     pub fn expire(&mut self, now: Instant) {
         // RA.7
         self.end(Reason::AccessExpired, |entry| entry.state == State::Pending && now >= entry.lease);
-        // RA.28: no client holds this grant.
-        self.end(Reason::AccessExpired, |entry| {
-            entry.state == State::Granted && !entry.presented && now >= entry.lease
-        });
         self.end(Reason::AccessRevoked, |entry| entry.state == State::Withdrawn && now >= entry.lease);
     }
 
@@ -134,14 +128,7 @@ impl Grants {
         self.numbers += 1;
         let client = Client { number: self.numbers, session: session.into(), label, granted: false };
         let lease = now + LEASE;
-        self.entries.push(Entry {
-            client: client.clone(),
-            ticket,
-            opening,
-            state: State::Pending,
-            lease,
-            presented: false,
-        });
+        self.entries.push(Entry { client: client.clone(), ticket, opening, state: State::Pending, lease });
         Ok(client)
     }
 
@@ -172,10 +159,7 @@ impl Grants {
 
     /// RA.6: the ticket is the only authority.
     fn entry(&mut self, ticket: &str) -> Result<&mut Entry, Reason> {
-        let entry = self.entries.iter_mut().find(|entry| same_secret(&entry.ticket, ticket));
-        let entry = entry.ok_or(Reason::AccessRequired)?;
-        entry.presented = true;
-        Ok(entry)
+        self.entries.iter_mut().find(|entry| same_secret(&entry.ticket, ticket)).ok_or(Reason::AccessRequired)
     }
 
     pub fn permit(&mut self, ticket: &str) -> Result<Permit, Reason> {

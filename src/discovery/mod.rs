@@ -37,6 +37,7 @@ pub use favicon::Favicon;
 pub use find::Verdict;
 pub use folder::Folder;
 pub use ignored::Ignored;
+pub(crate) use process::is_gone;
 pub use profile::front_app;
 pub use publish::Publication;
 

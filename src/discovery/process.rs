@@ -13,7 +13,7 @@ impl Process {
 }
 
 /// Whether no process has this pid, as far as we can see. One that we may not inspect is not gone.
-pub(super) fn is_gone(pid: u32) -> bool {
+pub(crate) fn is_gone(pid: u32) -> bool {
     match i32::try_from(pid) {
         Ok(pid @ 1..) => profile::is_gone(pid),
         _ => true,

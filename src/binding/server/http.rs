@@ -1,6 +1,6 @@
 //! An ordinary tiny_http server, on a Unix socket that no other user can reach.
 
-use super::{checks::Headers, pool::Pool, responder::Responder, secret::random_hex};
+use super::{checks::Headers, discovery::is_gone, pool::Pool, responder::Responder, secret::random_hex};
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
@@ -87,18 +87,23 @@ impl PrivateFolder {
         fs::symlink_metadata(path).is_ok_and(|folder| folder.is_dir() && folder.uid() == self.owner)
     }
 
-    /// Removes this user's folders whose socket nobody listens on, which crashes have left.
+    /// Removes the folders that this user's providers have left by crashing.
     fn remove_abandoned_ones(&self) {
         for entry in fs::read_dir(PARENT).into_iter().flatten().flatten() {
             let path = entry.path();
-            if entry.file_name().to_string_lossy().starts_with(PREFIX)
+            // A pid that we cannot see may be running in another pid namespace, but then its socket answers.
+            if pid_in_name(&entry.file_name().to_string_lossy()).is_some_and(is_gone)
                 && self.has_same_owner_as(&path)
-                && UnixStream::connect(path.join(SOCKET)).is_err_and(|e| e.kind() == ErrorKind::ConnectionRefused)
+                && UnixStream::connect(path.join(SOCKET)).is_err()
             {
                 drop(Self { path, owner: self.owner });
             }
         }
     }
+}
+
+fn pid_in_name(folder: &str) -> Option<u32> {
+    folder.strip_prefix(PREFIX)?.split_once('.')?.0.parse().ok()
 }
 
 impl Drop for PrivateFolder {

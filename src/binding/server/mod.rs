@@ -10,4 +10,4 @@ mod pool;
 
 pub(crate) use guard::Guard;
 
-use super::{checks, names, responder, response, rpc, secret, slots, socket};
+use super::{checks, discovery, names, responder, response, rpc, secret, slots, socket};
