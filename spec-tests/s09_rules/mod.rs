@@ -2,3 +2,4 @@
 
 mod host;
 mod provider;
+mod r20_model;
