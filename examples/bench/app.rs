@@ -1,41 +1,14 @@
-//! The documents, and our provider of them.
+//! Our provider, in a process of its own.
 
 use ambient_context::consent::{Consent, Event, Opening, Project};
-use ambient_context::{Answer, Current, Element, Location, Provider, Rect, Role, Source, SourceError};
+use ambient_context::rules::Builder;
+use ambient_context::{Answer, Current, Inbox, Location, Provider, Rect, Source, SourceError};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
 
 pub const ROLE: &str = "--as-provider";
-const PROSE: &str = include_str!("../../SPEC.md");
-
-/// A name, and the tree. "1 MB" is ten elements with that much selected.
-pub fn documents() -> [(&'static str, Element); 4] {
-    [("10", tree(10, 80)), ("1,000", tree(1000, 80)), ("10,000", tree(10_000, 80)), ("1 MB", tree(10, 1_000_000))]
-}
-
-/// A task list of `elements` elements. Its text is SPEC.md's, with the quotes and line breaks in that.
-pub fn tree(elements: usize, selected_bytes: usize) -> Element {
-    let mut words = PROSE.split_whitespace().cycle();
-    let mut phrase = |count| words.by_ref().take(count).collect::<Vec<_>>().join(" ");
-    let mut row = |n: usize| {
-        let row = Element::new(format!("row-{n}"), Role::Row).subrole("task").title(phrase(4));
-        match n % 4 {
-            0 => row.text(phrase(10)),
-            1 => row.attribute("line", n),
-            2 => row.url(format!("tasks://row/{n}")),
-            _ => row,
-        }
-    };
-    let lists = (4..elements).step_by(50).map(|first| {
-        Element::new(format!("list-{first}"), Role::List).children((first + 1..elements.min(first + 50)).map(&mut row))
-    });
-    let text: String = PROSE.chars().filter(char::is_ascii).cycle().take(selected_bytes).collect();
-    let selection = Element::new("sel-1", Role::Text).selected().text(text);
-    let notes = Element::new("doc-1", Role::Document).title("notes.md").focused().child(selection);
-    let tasks = Element::new("doc-2", Role::Document).title("Tasks").children(lists);
-    Element::new("app", Role::Application).title("Bench").children([notes, tasks])
-}
 
 struct App {
     current: Box<dyn Fn() -> Answer + Send + Sync>,
@@ -60,39 +33,57 @@ impl Project for App {
 
 /// Serves the answer in `file` until its input ends, and prints its port and token.
 ///
-/// `unchanged`: the same answer each time. `changed`: the app has swapped in another since the last
-/// read. `built`: the app makes a new tree during each read. `gated`: unchanged, behind consent.
+/// - `unchanged`: the same answer each time.
+/// - `changed`: the app has made another answer since the last read. Making one encodes it, so that is not timed.
+/// - `built`: the app makes a new tree and a new answer during each read.
+/// - `inbox`: unchanged, from the app's own thread.
+/// - `gated`: unchanged, behind consent.
 pub fn serve(file: &Path, mode: &str) {
     let root = Current::from_json(std::fs::read_to_string(file).unwrap()).unwrap().root;
-    let answer = || Answer::new(root.clone()).unwrap();
-    let current: Box<dyn Fn() -> Answer + Send + Sync> = match (mode, answer()) {
-        ("changed", first) => {
-            let (answers, reads) = ([first, answer()], AtomicUsize::new(0));
+    let first = Answer::new(root.clone()).unwrap();
+    let current: Box<dyn Fn() -> Answer + Send + Sync> = match mode {
+        "changed" => {
+            let (answers, reads) = ([first, Answer::new(root.title("Other")).unwrap()], AtomicUsize::new(0));
             Box::new(move || answers[reads.fetch_add(1, Relaxed) % 2].clone())
         }
-        ("built", _) => Box::new(move || Answer::new(root.clone()).unwrap()),
-        (_, only) => Box::new(move || only.clone()),
+        "built" => Box::new(move || Answer::new(root.clone()).unwrap()),
+        _ => Box::new(move || first.clone()),
     };
+    let mut app = App { current, opening: None };
     let builder = Provider::builder("Bench", "1").locate().watch();
-    if mode == "gated" {
-        let (prompt, prompts) = mpsc::channel();
-        let consent = Arc::new(Consent::new(move |event| prompt.send(event).unwrap()));
-        let app = App { current, opening: Some(consent.open("bench")) };
-        consent.turn_on(builder, Arc::new(Mutex::new(Some(app)))).unwrap();
-        let user = consent.clone();
-        std::thread::spawn(move || {
-            for event in prompts {
-                if let Event::Requested(client) = event {
-                    user.approve(client.number);
-                }
-            }
-        });
-        println!("0 none");
-        std::io::stdin().lines().for_each(drop);
-        return consent.turn_off();
-    }
-    let provider = builder.start(App { current, opening: None }).unwrap();
+    let provider = match mode {
+        "gated" => return serve_with_consent(builder, app),
+        "inbox" => {
+            let (wake, event_loop) = mpsc::channel();
+            let inbox = Inbox::new(move || _ = wake.send(()));
+            let provider = builder.start_with_inbox(&inbox);
+            thread::spawn(move || event_loop.iter().for_each(|()| inbox.run(&mut app)));
+            provider
+        }
+        _ => builder.start(app),
+    };
+    let provider = provider.unwrap();
+    provider.used();
     let (port, token) = crate::client::endpoint(provider.descriptor_path());
     println!("{port} {token}");
     std::io::stdin().lines().for_each(drop);
+}
+
+/// Approves every request.
+fn serve_with_consent(builder: Builder, mut app: App) {
+    let (prompt, prompts) = mpsc::channel();
+    let consent = Arc::new(Consent::new(move |event| prompt.send(event).unwrap()));
+    app.opening = Some(consent.open("bench"));
+    consent.turn_on(builder, Arc::new(Mutex::new(Some(app)))).unwrap();
+    let user = consent.clone();
+    thread::spawn(move || {
+        for event in prompts {
+            if let Event::Requested(client) = event {
+                user.approve(client.number);
+            }
+        }
+    });
+    println!("0 none");
+    std::io::stdin().lines().for_each(drop);
+    consent.turn_off();
 }

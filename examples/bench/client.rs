@@ -8,8 +8,8 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::{ChildStdout, Command, Stdio};
 
-pub const READ: &str = r#"{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"ambient://current","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}"#;
-pub const HEADERS: [(&str, &str); 5] = [
+const READ: &str = r#"{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"ambient://current","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}"#;
+const HEADERS: [(&str, &str); 5] = [
     ("Content-Type", "application/json"),
     ("Accept", "application/json, text/event-stream"),
     ("MCP-Protocol-Version", "2026-07-28"),
@@ -109,14 +109,11 @@ impl Server {
         self.child.process.id()
     }
 
-    pub fn connect(&self) -> BufReader<TcpStream> {
+    /// One read on a new connection, to the last byte of its body, which is not parsed.
+    pub fn read(&self) {
         let stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
         stream.set_nodelay(true).unwrap();
-        BufReader::with_capacity(120 << 10, stream)
-    }
-
-    /// One read, to the last byte of its body, which is not parsed.
-    pub fn read(&self, connection: &mut BufReader<TcpStream>) {
+        let connection = &mut BufReader::with_capacity(120 << 10, stream);
         connection.get_mut().write_all(self.request.as_bytes()).unwrap();
         let head: Vec<_> = connection.lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
         let declared = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());

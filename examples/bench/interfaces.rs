@@ -1,15 +1,13 @@
 //! The features that no peer has: through the library, the command and the bridge.
 
-use crate::client::{HEADERS, READ, endpoint};
-use crate::measure::{Contender, row, timed};
-use crate::{Bench, app, cargo, checkout};
+use crate::measure::{row, self_timed, timed};
+use crate::{Bench, cargo, checkout, documents};
 use ambient_context::consent::Access;
 use ambient_context::{Answer, Host, Provider};
 use serde_json::{Value, json};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{fs, thread};
 
 const LONG: Duration = Duration::from_secs(5);
 
@@ -29,40 +27,48 @@ impl Bench {
 
 pub fn library(bench: &Bench) {
     let host = bench.host();
-    for (size, root) in app::documents() {
+    for (size, root) in documents::all() {
+        let (plain, inbox) = (bench.ours(&root, "unchanged"), bench.ours(&root, "inbox"));
+        row(&format!("serving, {size}"), [timed("source", || plain.read()), timed("inbox", || inbox.read())]);
+
+        let make_answer = || {
+            let (tree, started) = (root.clone(), Instant::now());
+            let _answer = Answer::new(tree).unwrap();
+            started.elapsed()
+        };
+        row(&format!("checking and encoding, {size}"), [self_timed("ours", make_answer)]);
+
         let answers = [Answer::new(root.clone()).unwrap(), Answer::new(root.clone().title("Changed")).unwrap()];
-        let shown = Arc::new(Mutex::new(0));
-        let (source, builder) = (shown.clone(), Provider::builder("Bench", "1").folder(&bench.folder).watch());
-        let provider = builder.start(move || Ok(answers[*source.lock().unwrap()].clone())).unwrap();
-        let bearer = format!("Bearer {}", endpoint(provider.descriptor_path()).1);
-        let headers = [&HEADERS[..], &[("Authorization", &bearer)]].concat();
-        let respond =
-            || provider.responder().respond("POST", &headers, READ.as_bytes()).write_http(io::sink()).unwrap();
-        let change = || *shown.lock().unwrap() ^= 1;
-        row(&format!("responder, {size}"), [timed("unchanged", respond), timed("changed", || (change(), respond()))]);
-
+        let provider = Provider::builder("Bench", "1").folder(&bench.folder).start_snapshot().unwrap();
+        provider.set(answers[0].clone());
         let mut watch = host.read(std::process::id()).unwrap().watch().unwrap();
-        let (_, mut notice) = timed("", || (change(), provider.changed(), watch.next().unwrap().unwrap()));
-        let after_the_gathering = move || (thread::sleep(Duration::from_millis(270)), notice()).1;
-        let ours: Contender = ("ours", Box::new(after_the_gathering));
-        row(&format!("from change to notice to tree, {size}"), [ours]);
+        let mut changes = answers.iter().cycle().skip(1);
+        let notice = || {
+            // Notices are 250 ms apart at least, and that wait is not timed.
+            thread::sleep(Duration::from_millis(270));
+            let started = Instant::now();
+            provider.set(changes.next().unwrap().clone());
+            let _reading = watch.next().unwrap().unwrap();
+            started.elapsed()
+        };
+        row(&format!("from change to notice to tree, {size}"), [self_timed("ours", notice)]);
 
-        let (plain, gated) = (bench.ours(&root, "unchanged"), bench.ours(&root, "gated"));
+        let gated = bench.ours(&root, "gated");
         let access = Access::request(host.find(gated.pid()).unwrap(), "bench", "Bench").unwrap();
-        let (grant, plain) = (access.wait(LONG).unwrap(), (host.find(plain.pid()).unwrap().remove(0), plain));
+        let (grant, plain) = (access.wait(LONG).unwrap(), host.find(plain.pid()).unwrap().remove(0));
         row(
             &format!("read, {size}"),
-            [timed("plain", || plain.0.read().unwrap()), timed("gated", || grant.read().unwrap())],
+            [timed("plain", || plain.read().unwrap()), timed("gated", || grant.read().unwrap())],
         );
         row(
             &format!("locate, {size}"),
-            [timed("plain", || plain.0.locate("sel-1").unwrap()), timed("gated", || grant.locate("sel-1").unwrap())],
+            [timed("plain", || plain.locate("sel-1").unwrap()), timed("gated", || grant.locate("sel-1").unwrap())],
         );
     }
 }
 
 pub fn crowd(bench: &Bench) {
-    let (server, host) = (bench.ours(&app::tree(10, 80), "unchanged"), bench.host());
+    let (server, host) = (bench.ours(&documents::tasks(10, 80), "unchanged"), bench.host());
     let read = || timed("ours", || host.read(server.pid()).unwrap());
     row("from pid to tree, 10, alone", [read()]);
     let stale: Vec<_> = (0..1000).map(|n| bench.folder.join(format!("crashed.{}.json", 5_000_000 + n))).collect();
@@ -75,7 +81,7 @@ pub fn crowd(bench: &Bench) {
 
 /// Memory after one read, and how often any thread wakes in 5 s. The count is for Linux only.
 pub fn idle(bench: &Bench) {
-    let (provider, mut bridge) = (bench.ours(&app::tree(10, 80), "gated"), bench.start(&mut program(&["mcp"])));
+    let (provider, mut bridge) = (bench.ours(&documents::tasks(10, 80), "gated"), bench.start(&mut program(&["mcp"])));
     let binding = binding(&bridge.call("request_access", json!({})));
     bridge.call("context_current", binding);
     for (name, child) in [("provider", &provider.child), ("bridge, holding a grant", &bridge)] {
@@ -93,7 +99,7 @@ pub fn idle(bench: &Bench) {
 }
 
 pub fn command(bench: &Bench) {
-    for (size, root) in app::documents() {
+    for (size, root) in documents::all() {
         let server = bench.ours(&root, "unchanged");
         let whole = |name, flags: &[&str]| {
             let mut read = program(&["read", "--pid", &server.pid().to_string()]);
@@ -119,12 +125,12 @@ pub fn serve(bench: &Bench) {
         while shown() != Some(updates.to_string()) {}
         f64::from(count) / started.elapsed().as_secs_f64()
     };
-    for ((size, root), count) in app::documents().into_iter().zip([50_000, 500, 50, 100]) {
+    for ((size, root), count) in documents::all().into_iter().zip([50_000, 1000, 200, 200, 200, 100, 200, 100]) {
         let root = serde_json::to_string(&root).unwrap();
         let (_, before) = (send(&mut serve, &root, count), serve.resident_mib());
         let rate = send(&mut serve, &root, count);
         let title = format!("{count} updates after as many, {size}");
-        println!("  {title:44}  {rate:.0}/s, from {before:.1} to {:.1} MiB", serve.resident_mib());
+        println!("  {title:44}  {:.3} ms each, from {before:.1} to {:.1} MiB", 1e3 / rate, serve.resident_mib());
     }
 }
 
@@ -140,7 +146,7 @@ pub fn bridge(bench: &Bench) {
         bridge
     };
     row("from start to the list of tools", [timed("ours", start)]);
-    for (size, root) in app::documents() {
+    for (size, root) in documents::all().into_iter().chain([("100,000", documents::tasks(100_000, 80))]) {
         let (app, mut bridge) = (bench.ours(&root, "gated"), start());
         let binding = binding(&bridge.call("request_access", json!({})));
         let access = Access::request(bench.host().find(app.pid()).unwrap(), "bench", "Bench").unwrap();
@@ -148,4 +154,26 @@ pub fn bridge(bench: &Bench) {
         let through = timed("bridge", || bridge.call("context_current", binding.clone()));
         row(&format!("gated read, {size}"), [timed("library", || grant.read().unwrap()), through]);
     }
+}
+
+/// Reading the app that was used last, beside reading one that is named, with 20 apps running.
+pub fn last_used(bench: &Bench) {
+    let apps: Vec<_> = (0..20).map(|_| bench.ours(&documents::tasks(10, 80), "unchanged")).collect();
+    let (pid, host) = (apps[19].pid(), bench.host());
+    row("the library", [timed("by pid", || host.read(pid).unwrap()), timed("last", || host.read_last().unwrap())]);
+
+    let whole = |name, args: &[&str]| {
+        let mut read = program(args);
+        read.env("AMBIENT_CONTEXT_DIR", &bench.folder).stdout(Stdio::null()).stderr(Stdio::null());
+        timed(name, move || assert!(read.status().unwrap().success()))
+    };
+    row("the command", [whole("--pid", &["read", "--pid", &pid.to_string()]), whole("--last", &["read", "--last"])]);
+
+    let [mut bound, mut unbound] = [(); 2].map(|()| bench.start(&mut program(&["mcp", "--allow", "Bench"])));
+    let binding = binding(&bound.call("context_current", json!({})));
+    let with_binding = timed("binding", || bound.call("context_current", binding.clone()));
+    row("the bridge", [with_binding, timed("one call", || unbound.call("context_current", json!({})))]);
+
+    let provider = Provider::builder("Bench", "1").folder(&bench.folder).start_snapshot().unwrap();
+    row("reporting a use", [timed("ours", || provider.used())]);
 }

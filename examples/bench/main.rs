@@ -2,11 +2,12 @@
 //! the same: `cargo run --release --example bench [GROUP]...`
 //!
 //! Providers run in processes of their own and get the same documents from the same client. The
-//! contenders of a row take turns, so that they meet the same weather. Times are the median and, in
+//! contenders of a row take turns, so that they meet the same load. Times are the median and, in
 //! brackets, the 99th percentile.
 
 mod app;
 mod client;
+mod documents;
 mod interfaces;
 mod measure;
 mod peers;
@@ -16,7 +17,7 @@ use std::process::Command;
 
 type Group = (&'static str, fn(&Bench));
 
-const GROUPS: [Group; 10] = [
+const GROUPS: [Group; 11] = [
     ("provider", peers::provider),
     ("rate", peers::rate),
     ("host", peers::host),
@@ -26,6 +27,7 @@ const GROUPS: [Group; 10] = [
     ("command", interfaces::command),
     ("serve", interfaces::serve),
     ("bridge", interfaces::bridge),
+    ("last", interfaces::last_used),
     ("weight", peers::weight),
 ];
 

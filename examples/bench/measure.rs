@@ -15,7 +15,12 @@ pub fn timed<'a, T>(name: &'a str, mut work: impl FnMut() -> T + 'a) -> Contende
         let result = std::hint::black_box(work());
         (started.elapsed(), result).0
     };
-    (name, Box::new(once))
+    self_timed(name, once)
+}
+
+/// For work that says itself how long the part that counts took.
+pub fn self_timed<'a>(name: &'a str, work: impl FnMut() -> Duration + 'a) -> Contender<'a> {
+    (name, Box::new(work))
 }
 
 /// Prints each contender's times, and how many times as long as the first one's they are.

@@ -1,8 +1,8 @@
 //! Ours beside the peers in `spec-tests/interop/peers`.
 
 use crate::client::Server;
-use crate::measure::{Contender, ROUNDS, row, timed};
-use crate::{Bench, app, cargo, checkout};
+use crate::measure::{ROUNDS, row, self_timed, timed};
+use crate::{Bench, cargo, checkout, documents};
 use ambient_context::{Element, Host};
 use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
@@ -34,17 +34,9 @@ fn providers(bench: &Bench, root: &Element, mode: &str) -> Vec<(&'static str, Se
 
 pub fn provider(bench: &Bench) {
     for mode in ["unchanged", "changed", "built"] {
-        for (size, root) in app::documents() {
+        for (size, root) in documents::all() {
             let servers = providers(bench, &root, mode);
-            let fresh = servers.iter().map(|(name, server)| timed(name, || server.read(&mut server.connect())));
-            row(&format!("{mode}, {size}, fresh connection"), fresh);
-            if mode == "unchanged" {
-                let kept = servers.iter().map(|(name, server)| {
-                    let mut connection = server.connect();
-                    timed(name, move || server.read(&mut connection))
-                });
-                row(&format!("{mode}, {size}, kept connection"), kept);
-            }
+            row(&format!("{mode}, {size}"), servers.iter().map(|(name, server)| timed(name, || server.read())));
         }
     }
 }
@@ -53,21 +45,22 @@ pub fn rate(bench: &Bench) {
     let per_second = |server: &Server| {
         let started = Instant::now();
         let client = || {
-            let mut connection = server.connect();
-            (0..)
-                .take_while(|_| started.elapsed() < Duration::from_millis(200))
-                .map(|_| server.read(&mut connection))
-                .count()
+            let mut reads = 0;
+            while started.elapsed() < Duration::from_millis(200) {
+                server.read();
+                reads += 1;
+            }
+            reads
         };
         let reads: usize =
             std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(client)).map(|c| c.join().unwrap()).iter().sum());
         (reads as f64 / started.elapsed().as_secs_f64()) as usize
     };
-    for (size, root) in app::documents() {
+    for (size, root) in documents::all().into_iter().take(4) {
         let servers = providers(bench, &root, "unchanged");
         let rounds = [(); ROUNDS].map(|()| servers.iter().map(|(_, server)| per_second(server)).collect::<Vec<_>>());
         let median = |n: usize| *rounds.each_ref().map(|round| round[n]).select_nth_unstable(ROUNDS / 2).1;
-        print!("  {:44}  ours {}/s", format!("unchanged, {size}, 8 kept connections"), median(0));
+        print!("  {:44}  ours {}/s", format!("unchanged, {size}, 8 clients"), median(0));
         for (n, (name, _)) in servers.iter().enumerate().skip(1) {
             print!("  {name} {}/s = {:.2}x", median(n), median(0) as f64 / median(n) as f64);
         }
@@ -77,7 +70,7 @@ pub fn rate(bench: &Bench) {
 
 /// Both hosts read our provider, so the difference is theirs alone.
 pub fn host(bench: &Bench) {
-    for (size, root) in app::documents().into_iter().chain([("100,000", app::tree(100_000, 80))]) {
+    for (size, root) in documents::all().into_iter().chain([("100,000", documents::tasks(100_000, 80))]) {
         let server = bench.ours(&root, "unchanged");
         let host = Host::in_folder(&bench.folder).timeout(Duration::from_secs(5));
         let mut peer = bench.start(rmcp("rmcp-host").args([&server.port.to_string(), &server.token]));
@@ -85,8 +78,7 @@ pub fn host(bench: &Bench) {
             peer.say("");
             Duration::from_nanos(peer.line().trim().parse().unwrap())
         };
-        let contenders: [Contender; 2] =
-            [timed("ours", || host.read(server.pid()).unwrap()), ("rmcp", Box::new(theirs))];
+        let contenders = [timed("ours", || host.read(server.pid()).unwrap()), self_timed("rmcp", theirs)];
         row(&format!("from pid to tree, {size}"), contenders);
     }
 }

@@ -50,5 +50,10 @@ enum Role {
 #[derive(Clone, Serialize, Deserialize)]
 struct Block {
     r#type: String,
-    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<String>,
+    #[serde(rename = "mimeType", skip_serializing_if = "Option::is_none")]
+    mime_type: Option<String>,
 }
