@@ -42,7 +42,8 @@ export async function readTab({ id: tabId = -1, windowId, url = "" }) {
     });
     if (!result) return UNREADABLE;
     if (result.password) return PASSWORD;
-    if (result.content) frames.push({ ...result.content, id: frame.documentId, focused });
+    // The document's id is random. It is part of every element's id, so a model pays for its length.
+    if (result.content) frames.push({ ...result.content, id: frame.documentId.slice(0, 12), focused });
 
     const children = [...unread].filter(
       ({ path }) => path.length > 0 && path.slice(0, -1).join() === frame.path.join(),

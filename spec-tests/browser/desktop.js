@@ -45,7 +45,7 @@ export function start(program, args, stdio = "pipe") {
 
 /** Tries a check until it stops throwing, and returns its result. */
 export async function soon(check) {
-  const deadline = Date.now() + Number(process.env.W ?? 20_000);
+  const deadline = Date.now() + 20_000;
   for (;;) {
     try {
       return await check();
