@@ -1,6 +1,6 @@
 //! The provider that every client here talks to. It offers all that a provider can: locate, watch and the tool.
 //!
-//! It prints its descriptor's path. Each line of input becomes the selection, and end of input stops it.
+//! It prints its descriptor's path. Each line of input is the user's new selection, and end of input stops it.
 use ambient_context::{Answer, Element, Location, Provider, Rect, Role, Source, SourceError};
 use std::sync::{Arc, Mutex};
 
@@ -20,12 +20,13 @@ impl Source for Selection {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let selection = Selection(Arc::new(Mutex::new("high tide 🌊".into())));
-    let provider = Provider::builder("Interop", "1.0").locate().watch().tool().start(selection.clone())?;
+    let provider = Provider::builder("Notes", "1.0").locate().watch().tool().reports_use().start(selection.clone())?;
     println!("{}", provider.descriptor_path().display());
     for line in std::io::stdin().lines() {
         let line = line?;
         *selection.0.lock().unwrap() = line;
         provider.changed();
+        provider.used();
     }
     Ok(())
 }

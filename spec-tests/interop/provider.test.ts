@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { describe, test, type TestContext } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { CLIENTS, here, home, MODERN } from "./support.ts";
+import { CLIENTS, here, home, MODERN, selecting } from "./support.ts";
 
 const CURRENT = "ambient://current";
 
@@ -14,12 +14,6 @@ async function begin(t: TestContext, kind: (typeof CLIENTS)[number]) {
   const read = async (uri: string) => JSON.parse((await client.ask("read", uri)).contents[0].text);
   return { provider, client, read, another: () => connect(kind, descriptor) };
 }
-
-const selecting = (text: string) => ({
-  id: "app",
-  role: "Application",
-  children: [{ id: "passage", role: "Text", selected: true, content: [{ type: "text", text }] }],
-});
 
 describe("a provider", { concurrency: 3, timeout: 300_000 }, () => {
   for (const kind of CLIENTS) {

@@ -28,6 +28,13 @@ export const CLIENTS = [
   ...inEachMode("Rust", [here("target/debug/examples/rust-client")]),
 ];
 
+/** The tree that `provider.rs` serves for this selection. */
+export const selecting = (text: string) => ({
+  id: "app",
+  role: "Application",
+  children: [{ id: "passage", role: "Text", selected: true, content: [{ type: "text", text }] }],
+});
+
 /** A scratch home folder. It goes at the end of the test, and so does every program started in it. */
 export function home(t: TestContext) {
   const path = mkdtempSync(join(tmpdir(), "interop-"));
