@@ -47,7 +47,7 @@ pub enum Ignored {
     Token,
     /// Step 3: the named process is not the one that listens on the port.
     NotListening { pid: u32, port: u16 },
-    /// This process already has a provider in this folder.
+    /// A provider with this app id and pid is running: in this process, or in another pid namespace.
     AlreadyPublished(PathBuf),
 }
 
@@ -83,7 +83,7 @@ impl Ignored {
             Self::Endpoint => "the endpoint is not http://127.0.0.1:<port>/<path> with no query or fragment".into(),
             Self::Token => "the token is empty, or not printable ASCII".into(),
             Self::NotListening { pid, port } => format!("process {pid} is not the one listening on port {port}"),
-            Self::AlreadyPublished(path) => format!("this process has already published {path:?}"),
+            Self::AlreadyPublished(path) => format!("a running provider has already published {path:?}"),
         }
     }
 

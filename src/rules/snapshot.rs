@@ -3,7 +3,7 @@
 use super::locations::Location;
 use super::operations::{Answer, Source, SourceError};
 use super::provider::{Builder, Provider, StartError};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::{fmt, mem, ops::Deref, time::Duration};
@@ -43,7 +43,7 @@ struct Shared {
 struct State {
     /// The answer, or why there is none. `None` until the app has set either.
     answer: Option<Result<Answer, String>>,
-    locations: HashMap<String, Location>,
+    locations: Vec<Location>,
     ids: Ids,
 }
 
@@ -72,9 +72,10 @@ impl Snapshot {
 
     /// The same, with the places on screen of some of its elements. They replace all earlier ones.
     pub fn set_with_locations(&self, answer: Answer, locations: impl IntoIterator<Item = Location>) {
-        let locations: HashMap<_, _> = locations.into_iter().map(|location| (location.id.clone(), location)).collect();
+        let locations = Vec::from_iter(locations);
+        let in_tree = answer.root().walk().map(|visit| &visit.element.id);
         let mut state = self.latest.lock();
-        state.ids.replace(answer.root().walk().map(|visit| &visit.element.id).chain(locations.keys()));
+        state.ids.replace(in_tree.chain(locations.iter().map(|location| &location.id)));
         state.locations = locations;
         self.serve(state, Ok(answer));
     }
@@ -130,7 +131,7 @@ impl Source for Latest {
         if !matches!(state.answer, Some(Ok(_))) {
             return None;
         }
-        match state.locations.get(id) {
+        match state.locations.iter().rfind(|location| location.id == id) {
             Some(location) => Some(location.clone()),
             // R4.3
             None if state.ids.has_vanished(id) => Some(Location::gone(id)),

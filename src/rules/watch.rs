@@ -109,7 +109,8 @@ impl Watch {
 
     /// R9.13: a lost watch is opened again once.
     fn reopen(&mut self) -> bool {
-        if self.reopened {
+        // A provider that is stopping may still accept a watch, but its descriptor has gone (R8.5).
+        if self.reopened || self.remote.find_again().is_err() {
             return false;
         }
         self.reopened = true;

@@ -18,11 +18,11 @@ pub fn list(args: &Args) -> Result<(), Stop> {
             listing["check"] = why.check().into();
             listing["remedy"] = why.remedy().into();
         }
-        print(&listing.to_string())?;
+        print(listing.to_string())?;
     } else {
-        print(&format!("Folder: {} ({})", one_line(&folder.path().to_string_lossy(), 4096), folder.why()))?;
+        print(format!("Folder: {} ({})", one_line(&folder.path().to_string_lossy(), 4096), folder.why()))?;
         for verdict in files {
-            print(&as_text(verdict))?;
+            print(as_text(verdict))?;
         }
         if survey.as_ref().is_ok_and(Vec::is_empty) {
             print("No descriptors: no provider is running, or it uses another folder.")?;
@@ -86,7 +86,7 @@ pub fn prune(_: &Args) -> Result<(), Stop> {
         return print("Nothing to remove.");
     }
     for path in removed {
-        print(&format!("Removed {}", one_line(&path.to_string_lossy(), 4096)))?;
+        print(format!("Removed {}", one_line(&path.to_string_lossy(), 4096)))?;
     }
     Ok(())
 }

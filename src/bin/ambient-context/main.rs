@@ -40,8 +40,8 @@ fn run(words: &[OsString]) -> Result<(), Stop> {
     };
     // RC.1
     let command = match (first.to_str().unwrap_or_default(), rest.first()) {
-        ("--help" | "-h" | "help", None) => return print(&overview()),
-        ("--help" | "-h" | "help", Some(name)) => return print(&find(name)?.help()),
+        ("--help" | "-h" | "help", None) => return print(overview()),
+        ("--help" | "-h" | "help", Some(name)) => return print(find(name)?.help()),
         ("--version" | "-V", _) => return print(VERSION),
         _ => find(first)?,
     };
@@ -49,7 +49,7 @@ fn run(words: &[OsString]) -> Result<(), Stop> {
         mcp::refuse_retired_flag(rest)?;
     }
     match command.parse(rest) {
-        Ok(Typed::Help) => print(&command.help()),
+        Ok(Typed::Help) => print(command.help()),
         Ok(Typed::Version) => print(VERSION),
         Ok(Typed::Args(args)) => (command.run)(&args),
         Err(problem) => Err(Stop::Usage(format!("{problem}; try ambient-context {} --help", command.name))),

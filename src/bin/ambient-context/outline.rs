@@ -4,13 +4,46 @@ use ambient_context::discovery::Descriptor;
 use ambient_context::elements::{Block, Visit};
 use ambient_context::operations::one_line;
 use ambient_context::{Current, Element, Reading};
+use std::fmt::{self, Display};
 
 fn line(text: &str) -> String {
     one_line(text, 200)
 }
 
 /// RC.6: the app, its display line, the tree, the focus path and the selected content.
-pub fn of(reading: &Reading, current: &Current) -> String {
+pub fn of(reading: &Reading, current: &Current) -> impl Display {
+    fmt::from_fn(move |out| {
+        let root = &current.root;
+        writeln!(out, "{}", heading(reading, current))?;
+        if let Some(display) = &current.display {
+            match &display.detail {
+                Some(detail) => writeln!(out, "{} — {detail}", display.title)?,
+                None => writeln!(out, "{}", display.title)?,
+            }
+        }
+        writeln!(out)?;
+        for visit in root.walk() {
+            writeln!(out, "{}", entry(visit))?;
+        }
+
+        let path: Vec<_> = root.focus_path().map(|step| line(step.title.as_ref().unwrap_or(&step.id))).collect();
+        if !path.is_empty() {
+            write!(out, "\nFocus: {}", path.join(" > "))?;
+        }
+        for element in root.selection() {
+            write!(out, "\nSelected #{}{}:", line(&element.id), quoted_title(element))?;
+            for block in selected_blocks(element) {
+                write_block(out, block)?;
+            }
+        }
+        if root.selection().next().is_none() {
+            write!(out, "\nNothing is selected.")?;
+        }
+        Ok(())
+    })
+}
+
+fn heading(reading: &Reading, current: &Current) -> String {
     let (app, descriptor, root) = (reading.app(), reading.remote().descriptor(), &current.root);
     let name = line(root.title.as_ref().unwrap_or(&descriptor.app.name));
     let mut heading = format!("{name} (app {}, pid {}, instance {}", line(&app.id), app.pid, line(&current.instance));
@@ -18,29 +51,7 @@ pub fn of(reading: &Reading, current: &Current) -> String {
         let via = root.attributes.get("via").and_then(|via| via.as_str());
         heading += &format!(", via {}", line(via.unwrap_or("an unknown route")));
     }
-    let mut lines = vec![heading + if current.sensitive { ", sensitive)" } else { ")" }];
-    if let Some(display) = &current.display {
-        lines.push(match &display.detail {
-            Some(detail) => format!("{} — {detail}", display.title),
-            None => display.title.clone(),
-        });
-    }
-    lines.push(String::new());
-    lines.extend(root.walk().map(entry));
-    lines.push(String::new());
-
-    let path: Vec<_> = root.focus_path().map(|element| line(element.title.as_ref().unwrap_or(&element.id))).collect();
-    if !path.is_empty() {
-        lines.push(format!("Focus: {}", path.join(" > ")));
-    }
-    for element in root.selection() {
-        lines.push(format!("Selected #{}{}:", line(&element.id), quoted_title(element)));
-        lines.extend(selected_blocks(element).into_iter().flat_map(content));
-    }
-    if root.selection().next().is_none() {
-        lines.push("Nothing is selected.".into());
-    }
-    lines.join("\n")
+    heading + if current.sensitive { ", sensitive)" } else { ")" }
 }
 
 /// RC.19: the text of the selected elements and of what is inside them.
@@ -96,12 +107,15 @@ fn selected_blocks(element: &Element) -> Vec<&Block> {
 }
 
 /// Indented, so that no text of the app's can pass for a line of ours.
-fn content(block: &Block) -> Vec<String> {
-    match &block.text {
-        Some(text) => text.lines().map(|text| format!("  {text}")).collect(),
-        None => {
-            let what = ["uri", "mimeType"].iter().find_map(|field| block.fields.get(*field)?.as_str());
-            vec![format!("  [{:?}{}]", block.r#type, what.map(|what| format!(" {}", line(what))).unwrap_or_default())]
+fn write_block(out: &mut fmt::Formatter, block: &Block) -> fmt::Result {
+    if let Some(text) = &block.text {
+        for text in text.lines() {
+            write!(out, "\n  {text}")?;
         }
+        return Ok(());
+    }
+    match ["uri", "mimeType"].iter().find_map(|field| block.fields.get(*field)?.as_str()) {
+        Some(what) => write!(out, "\n  [{:?} {}]", block.r#type, line(what)),
+        None => write!(out, "\n  [{:?}]", block.r#type),
     }
 }

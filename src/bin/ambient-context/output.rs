@@ -1,7 +1,8 @@
 //! Everything that the command prints, and how it ends.
 
 use ambient_context::operations::is_control;
-use std::io::{self, IsTerminal, Write};
+use std::fmt::{self, Display, Write as _};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 /// Why the command ends early.
 pub enum Stop {
@@ -33,19 +34,19 @@ impl Stop {
 }
 
 /// Writes a line to standard output.
-pub fn print(text: &str) -> Result<(), Stop> {
-    write(&(harmless(text) + "\n"))
+pub fn print(text: impl Display) -> Result<(), Stop> {
+    write(format_args!("{}\n", harmless(text)))
 }
 
 /// RC.19: writes an app's text unchanged for another program to read, but not to a terminal.
 pub fn print_for_pipe(text: &str) -> Result<(), Stop> {
-    let text = text.trim_suffix('\n');
-    if io::stdout().is_terminal() { print(text) } else { write(&format!("{text}\n")) }
+    if io::stdout().is_terminal() { print(text.trim_suffix('\n')) } else { write(text) }
 }
 
-fn write(text: &str) -> Result<(), Stop> {
-    let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| match error.kind() {
+/// The text goes out as it is formatted, so a long one takes no memory.
+fn write(text: impl Display) -> Result<(), Stop> {
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    write!(out, "{text}").and_then(|()| out.flush()).map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Stop::ClosedPipe,
         _ => Stop::NoContext(format!("cannot write to standard output: {error}")),
     })
@@ -58,15 +59,26 @@ pub fn warn(message: &str) {
 
 /// RC.5: spells out every control character but the line break. JSON keeps its meaning: it has no raw
 /// tab inside a string, and the other controls only there.
-fn harmless(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len() + 1);
-    for c in text.chars() {
-        match c {
-            ' '..='~' | '\n' => safe.push(c),
-            '\t' => safe.push_str("    "),
-            _ if is_control(c) => safe.push_str(&format!("\\u{:04x}", c as u32)),
-            _ => safe.push(c),
+fn harmless(text: impl Display) -> impl Display {
+    fmt::from_fn(move |out| write!(Harmless(out), "{text}"))
+}
+
+struct Harmless<W>(W);
+
+impl<W: fmt::Write> fmt::Write for Harmless<W> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let mut written = 0;
+        for (at, c) in text.char_indices() {
+            if matches!(c, ' '..='~' | '\n') || !is_control(c) {
+                continue;
+            }
+            self.0.write_str(&text[written..at])?;
+            match c {
+                '\t' => self.0.write_str("    ")?,
+                _ => write!(self.0, "\\u{:04x}", c as u32)?,
+            }
+            written = at + c.len_utf8();
         }
+        self.0.write_str(&text[written..])
     }
-    safe
 }

@@ -51,7 +51,7 @@ pub fn locate(args: &Args) -> Result<(), Stop> {
     };
     let asker = Asker::default();
     let location = with_consent(issuer, args, &asker)?.locate(args.operand.trim_prefix('#')).map_err(no_context)?;
-    print(&serde_json::to_string(&location)?)
+    print(serde_json::to_string(&location)?)
 }
 
 fn timeout(args: &Args) -> Result<Duration, Stop> {
@@ -153,6 +153,6 @@ fn show(reading: &Reading, args: &Args) -> Result<(), Stop> {
         }
         print_for_pipe(&text)
     } else {
-        print(&outline::of(reading, current))
+        print(outline::of(reading, current))
     }
 }

@@ -31,7 +31,7 @@ pub fn serve(args: &Args) -> Result<(), Stop> {
     let provider = Provider::builder(&name, env!("CARGO_PKG_VERSION")).helper().start_snapshot()?;
     if !is_native {
         // The program need not listen to us.
-        let _ = print(&provider.descriptor_path().to_string_lossy());
+        let _ = print(provider.descriptor_path().to_string_lossy());
     }
     thread::Builder::new().spawn(move || read_input(is_native, &sender))?;
 
@@ -40,14 +40,18 @@ pub fn serve(args: &Args) -> Result<(), Stop> {
     for (number, event) in (1..).zip(events) {
         let Event::Input(input) = event else { break };
         let length = input.as_ref().map_or(MAX_ANSWER, String::len);
-        // RC.15: after a bad line there is no answer, not an old one.
-        if let Err(Problem { cause, id }) = apply(input, &provider, via.as_deref()) {
-            provider.fail(format!("the app's last update, {unit} {number}, was not valid: {cause}"));
-            let place = id.map(|id| format!("in element {id:?}, ")).unwrap_or_default();
-            warnings.send(format!("{unit} {number}: {place}{cause}"));
+        match apply(input, &provider, via.as_deref()) {
+            Ok(State::Kept) => continue,
+            Ok(State::Replaced) => {}
+            // RC.15: after a bad line there is no answer, not an old one.
+            Err(Problem { cause, id }) => {
+                provider.fail(format!("the app's last update, {unit} {number}, was not valid: {cause}"));
+                let place = id.map(|id| format!("in element {id:?}, ")).unwrap_or_default();
+                warnings.send(format!("{unit} {number}: {place}{cause}"));
+            }
         }
         // A much smaller state has replaced a large one.
-        if longest > 2 * length + (1 << 20) {
+        if longest > 2 * length + (64 << 10) {
             system::return_freed_memory();
             longest = 0;
         }
@@ -69,17 +73,20 @@ fn read_input(is_native: bool, sender: &SyncSender<Event>) {
     }
 }
 
-fn apply(input: io::Result<String>, provider: &Snapshot, via: Option<&str>) -> Result<(), Problem> {
+/// What a good line has done to the state.
+enum State {
+    Kept,
+    Replaced,
+}
+
+fn apply(input: io::Result<String>, provider: &Snapshot, via: Option<&str>) -> Result<State, Problem> {
     let line = input.map_err(Problem::new)?;
     if line.trim().is_empty() {
-        return Ok(());
+        return Ok(State::Kept);
     }
     let update = Update::parse(line)?;
-    let used = update.used;
-    let mut outcome = Ok(());
-    if !update.is_only_use() {
-        outcome = update.into_state(via).map(|(answer, locations)| provider.set_with_locations(answer, locations));
-    }
+    let used = update.used()?;
+    let outcome = if update.is_only_use() { Ok(State::Kept) } else { replace_state(update, provider, via) };
     // RC.20. After the state, so that a host which sees the use also sees what the user did.
     match used {
         Some(true) => provider.used(),
@@ -87,6 +94,12 @@ fn apply(input: io::Result<String>, provider: &Snapshot, via: Option<&str>) -> R
         None => {}
     }
     outcome
+}
+
+fn replace_state(update: Update, provider: &Snapshot, via: Option<&str>) -> Result<State, Problem> {
+    let (answer, locations) = update.into_state(via)?;
+    provider.set_with_locations(answer, locations);
+    Ok(State::Replaced)
 }
 
 /// RC.15: messages for standard error. A thread writes them, because a write blocks if nobody reads.

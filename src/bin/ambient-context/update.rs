@@ -1,19 +1,24 @@
 //! RC.14: one line of `serve`'s input. We send on what it says, so it is read strictly.
 
 use ambient_context::elements::{Flaw, Received};
-use ambient_context::locations::{Edge, State};
+use ambient_context::locations::State;
 use ambient_context::{Answer, Location, Rect, operations::one_line, versioning::from_json};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::value::RawValue;
+
+/// An optional field, which [`read_field`] reads later so that an error can give its name.
+type Field = Option<Box<RawValue>>;
 
 /// An unknown field is refused: it may be `sensitive`, misspelt.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with a root")]
 pub struct Update {
     root: Option<Received>,
-    display: Option<Display>,
-    sensitive: Option<bool>,
-    locations: Option<Vec<StrictLocation>>,
-    pub used: Option<bool>,
+    display: Field,
+    sensitive: Field,
+    locations: Field,
+    used: Field,
     // An answer that `read --json` printed is a line too.
     #[serde(rename = "protocol")]
     _protocol: Option<IgnoredAny>,
@@ -34,10 +39,10 @@ struct Display {
 struct StrictLocation {
     id: String,
     state: State,
-    rects: Option<Vec<StrictRect>>,
-    window: Option<f64>,
-    avoid: Option<StrictRect>,
-    edge: Option<Edge>,
+    rects: Field,
+    window: Field,
+    avoid: Field,
+    edge: Field,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +80,11 @@ impl Update {
         })
     }
 
+    /// RC.20: whether the user has just acted, if the line says.
+    pub fn used(&self) -> Result<Option<bool>, Problem> {
+        read_field("used", &self.used)
+    }
+
     /// RC.20: whether the line says nothing but `used`, and so leaves the state as it is.
     pub fn is_only_use(&self) -> bool {
         matches!(self, Self { used: Some(_), root: None, display: None, sensitive: None, locations: None, .. })
@@ -92,30 +102,54 @@ impl Update {
         }
 
         let mut answer = Answer::new(root).map_err(|error| Problem::of(&error.element, error.rule))?;
-        match self.display {
+        match read_field("display", &self.display)? {
             Some(Display { title: Some(title), detail }) => answer = answer.display(&title, detail.as_deref()),
             Some(Display { detail: Some(_), .. }) => return Err(Problem::new("a display with a detail needs a title")),
             _ => {}
         }
-        if self.sensitive == Some(true) {
+        if read_field("sensitive", &self.sensitive)? == Some(true) {
             answer = answer.sensitive();
         }
-        let locations = self.locations.unwrap_or_default().into_iter().map(StrictLocation::checked);
-        Ok((answer, locations.collect::<Result<_, _>>()?))
+        let locations: Vec<StrictLocation> = read_field("locations", &self.locations)?.unwrap_or_default();
+        Ok((answer, locations.into_iter().map(StrictLocation::checked).collect::<Result<_, _>>()?))
     }
 }
 
 impl StrictLocation {
     fn checked(self) -> Result<Location, Problem> {
-        let Self { id, state, rects, window, avoid, edge } = self;
+        self.read().map_err(|problem| Problem::of(&self.id, problem.cause))
+    }
+
+    fn read(&self) -> Result<Location, Problem> {
+        // Some languages write every number with a fraction.
+        let window: Option<f64> = read_field("window", &self.window)?;
         if window.is_some_and(|window| window.fract() != 0.0) {
-            return Err(Problem::of(&id, "the field \"window\" of a location is a whole number"));
+            return Err(Problem::new("the field \"window\" is not a whole number"));
         }
-        let rect = |StrictRect { x, y, w, h }| Rect { x, y, w, h };
-        let rects = rects.unwrap_or_default().into_iter().map(rect).collect();
-        let location =
-            Location { id, state, rects, window: window.map(|window| window as i64), avoid: avoid.map(rect), edge };
-        location.check(&location.id).map_err(|rule| Problem::of(&location.id, rule))?;
+        let rects: Vec<StrictRect> = read_field("rects", &self.rects)?.unwrap_or_default();
+        let rect = |&StrictRect { x, y, w, h }| Rect { x, y, w, h };
+        let location = Location {
+            id: self.id.clone(),
+            state: self.state,
+            rects: rects.iter().map(rect).collect(),
+            window: window.map(|window| window as i64),
+            avoid: read_field("avoid", &self.avoid)?.as_ref().map(rect),
+            edge: read_field("edge", &self.edge)?,
+        };
+        location.check(&self.id).map_err(Problem::new)?;
         Ok(location)
     }
+}
+
+/// An empty list or object is as good as none. Lua and PHP cannot tell the two apart.
+fn read_field<T: DeserializeOwned>(name: &str, field: &Field) -> Result<Option<T>, Problem> {
+    let Some(json) = field.as_deref().map(RawValue::get).filter(|&json| json != "[]" && json != "{}") else {
+        return Ok(None);
+    };
+    from_json(json).map_err(|why| {
+        // The position would count from the start of the field, not of the line.
+        let why = why.to_string();
+        let cause = why.rsplit_once(" at line ").map_or(&*why, |(cause, _)| cause);
+        Problem::new(format!("in the field {name:?}, {cause}"))
+    })
 }
