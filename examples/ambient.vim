@@ -1,42 +1,97 @@
-" Makes Vim a provider of the Ambient Context Protocol: it reports its windows, its buffers and
-" the visual selection to `ambient-context serve`, which does the rest. Needs Vim 9.0.
+" Makes Vim or Neovim a provider of the Ambient Context Protocol. It reports what you are looking
+" at to `ambient-context serve`, which does the rest. Needs Vim 9.0 or Neovim 0.12.
 "
-" Install:  put ambient-context on your PATH (or its path in g:ambient_command), copy this file
-"           to ~/.vim/, and add `source ~/.vim/ambient.vim` to your vimrc.
-" Use:      :AmbientOn starts sharing and :AmbientOff ends it. To share from the start, put
-"           AmbientOn in your vimrc, below the source line.
-" Try:      run `ambient-context read --delay 3`, switch to gvim and select something. For Vim
-"           in a terminal, the app in front is the terminal: use --pid with :echo getpid().
+" INSTALL
+"   Put ambient-context on your PATH, or its path in g:ambient_command. Copy this file to ~/.vim/
+"   and add these lines to your vimrc. For Neovim, use ~/.config/nvim/ and init.vim.
+"       source ~/.vim/ambient.vim
+"       AmbientOn
+"   :AmbientOn starts sharing, and :AmbientOff ends it. To try it, select something, and run
+"   `ambient-context read --last` in another terminal.
+"
+" WHAT IS SHARED
+"   - The windows, and the names and file types of the open buffers.
+"   - The selection, up to 1,000 lines or 50,000 characters. It outlives Visual mode, and ends when
+"     you move the cursor in a file, change the text or close the buffer.
+"   - With no selection, the cursor's line: its number, its text and the column.
+"   - The numbers of the first and last lines in view.
+"   Nothing of a terminal buffer is shared. While you are in one, the file that you came from
+"   keeps the focus, so an assistant can run in :terminal.
+"
+" SECRETS
+"   A buffer that is likely to hold secrets is reported by name only. That is an encrypted buffer,
+"   or one that matches g:ambient_secret_files, g:ambient_secret_filetypes or g:ambient_secret_text.
+"   The three lists are below. Set them before the source line, or change them at any time after it:
+"       let g:ambient_secret_files += ['diary.md', '~/payroll/']
+"   A buffer that has been secret stays so until you delete it, even under another name. To decide
+"   for one buffer, `:let b:ambient_secret = 1` hides it and `:let b:ambient_secret = 0` shares it.
+"   A password in any other buffer, such as a diff or a list of search results, is not recognised.
+"
+" USE
+"   `read --last` and the bridge pick the app that you used last. A key that moves, scrolls, selects,
+"   yanks or edits in a file counts as use, and so does focus that stays on a file for a second.
+"   Passing through, typing in a terminal buffer, timers and background jobs do not. Vim, unlike
+"   Neovim, cannot tell a plugin's feedkeys() from your keys. tmux passes focus on only with
+"   `set -g focus-events on`.
 
-if exists('g:loaded_ambient') || v:version < 900
+if exists('g:loaded_ambient')
+  finish
+elseif v:version < 900 && !has('nvim-0.12')
+  echomsg 'ambient.vim needs Vim 9.0 or Neovim 0.12'
   finish
 endif
 let g:loaded_ambient = 1
 
+" Each pattern is matched against the end of a file's path, and of the path that its symlinks lead
+" to, in any letter case. * is any part of one name. A final / means all that is in that folder.
+" The last two lines are for the temporary files of password managers, ansible-vault and sudoedit.
+let g:ambient_secret_files = get(g:, 'ambient_secret_files', [
+      \ '.env*', '*.env', '*.env.*', '.flaskenv', '.dev.vars', '*.tfvars', '*.tfvars.json', '*.tfstate',
+      \ '.ssh/', '.gnupg/', 'id_rsa*', 'id_dsa*', 'id_ecdsa*', 'id_ed25519*', 'ssh_host_*_key', 'etc/wireguard/',
+      \ '*.pem', '*.key', '*.p8', '*.p12', '*.pfx', '*.ppk', '*.jks', '*.keystore', '*.ovpn',
+      \ '*.gpg', '*.pgp', '*.asc', '*.age', '*.enc', '*.kdbx', '.password-store/',
+      \ '*credentials', '*credentials*.json', '*credentials.toml', '*credentials.yml', '*credentials.yaml',
+      \ '*secret', '*secrets', '*secret*.json', '*secrets.toml', '*secret.yml', '*secrets.yml', '*secret.yaml',
+      \ '*secrets.yaml', '.secrets/', 'run/secrets/', 'passwords', 'passwords.txt', '*token', 'token.json', 'auth.json',
+      \ '*netrc', '.authinfo', '.pgpass', '.my.cnf', '.npmrc', '.pypirc', '.htpasswd', '.s3cfg', '.msmtprc',
+      \ 'rclone.conf', 'kubeconfig', '.kube/config', '.docker/config.json', 'gh/hosts.yml', 'etc/*shadow*',
+      \ '.aws/', '.azure/', '.config/gcloud/',
+      \ 'dev/shm/', 'pass.*/', 'passage.*/', 'gopass-edit*/', 'lpass.*', 'ansible-local-*/',
+      \ 'var/tmp/*'])
+let g:ambient_secret_filetypes = get(g:, 'ambient_secret_filetypes', ['env', 'dotenv', 'netrc', 'authinfo', 'pem'])
+" Exact text in a file of any name. It is looked for at the top of the file, and around the lines
+" that would be shared. Each is written in two parts here, so that this script does not match.
+let g:ambient_secret_text = get(g:, 'ambient_secret_text', ['PRIVATE KEY' . '---', 'PRIVATE KEY ' . '---',
+      \ 'PRIVATE KEY BLOCK' . '---', 'PuTTY-User' . '-Key-File-', 'AGE-SECRET' . '-KEY-', "\nkind: " . "Secret\n"])
+
 command! -bar AmbientOn call s:On()
 command! -bar AmbientOff call s:Off()
 
-" A selection is cut here, so that a huge one does not slow down each key.
+let s:nvim = has('nvim')
+let s:app = s:nvim ? 'Neovim' : 'Vim'
 let s:max_lines = 1000
 let s:max_chars = 50000
+let s:max_cursor_line_chars = 2000
+let s:use_line = '{"used":true}'
 
 let s:job = v:null
 let s:documents = {}
-let s:selections = 0
-let s:selection = []
+let s:selection_count = 0
+let s:stay_timer = 0
+let s:update_timer = 0
+let s:listener = 0
+let s:compiled_files = []
+
+" Starting and stopping --------------------------------------------------------------------------
 
 function! s:On() abort
   " serve has to be Vim's direct child, and the GUI forks as it starts.
-  augroup ambient
-    autocmd!
-    autocmd VimEnter * call s:Start()
-    autocmd GUIEnter * if v:vim_did_enter | call s:Start() | endif
-    " Vim has done all that was typed, or that a callback did.
-    autocmd SafeState,SafeStateAgain * call s:Report()
-    " A selection may be over long before that: the command that ends it can be slow.
-    autocmd ModeChanged * if !empty(s:selection) | call s:Report() | endif
-  augroup END
-  if v:vim_did_enter && s:job is v:null
+  if !v:vim_did_enter
+    augroup ambient
+      autocmd!
+      autocmd VimEnter * call s:Start()
+    augroup END
+  elseif s:job is v:null
     call s:Start()
   endif
 endfunction
@@ -45,158 +100,566 @@ function! s:Off() abort
   augroup ambient
     autocmd!
   augroup END
-  call s:Stop()
+  call timer_stop(s:stay_timer)
+  let [l:job, s:job] = [s:job, v:null]
+  if l:job is v:null
+    return
+  elseif s:nvim
+    lua vim.on_key(nil, vim.api.nvim_create_namespace('ambient'))
+    call jobstop(l:job)
+  else
+    call listener_remove(s:listener)
+    if job_status(l:job) ==# 'run'
+      call job_stop(l:job)
+    endif
+  endif
 endfunction
 
 function! s:Start() abort
-  call s:Stop()
-  let l:command = get(g:, 'ambient_command', 'ambient-context')
-  if !executable(l:command)
-    return s:Warn('cannot run ' . l:command . '; put it on your PATH, or set g:ambient_command')
+  call s:Off()
+  let l:program = get(g:, 'ambient_command', 'ambient-context')
+  if !executable(l:program)
+    return s:Warn('cannot run ' . l:program . '; put it on your PATH, or set g:ambient_command')
   endif
-  let s:sent = ''
-  let s:job = job_start([l:command, 'serve', '--name', 'Vim', '--via', 'vim-plugin'], {
-        \ 'noblock': 1, 'out_io': 'null', 'err_cb': {_, line -> s:Warn(line)}, 'exit_cb': function('s:Exited')})
-  call s:Report()
-endfunction
+  let l:command = [l:program, 'serve', '--name', s:app, '--via', 'vim-plugin']
+  if s:nvim
+    let s:job = jobstart(l:command, {
+          \ 'on_stderr': {job, lines, event -> s:Warn(trim(join(lines)))},
+          \ 'on_exit': {job, status, event -> s:Exited(job, status)}})
+  else
+    let s:job = job_start(l:command, {'noblock': 1, 'out_io': 'null',
+          \ 'err_cb': {channel, line -> s:Warn(line)}, 'exit_cb': function('s:Exited')})
+  endif
 
-function! s:Stop() abort
-  let [l:job, s:job, s:selection] = [s:job, v:null, []]
-  if l:job isnot v:null && job_status(l:job) ==# 'run'
-    call job_stop(l:job)
-  endif
+  " What the user is doing.
+  let s:position = s:Position()
+  let s:place = s:position
+  let s:selection = {}
+  let s:visual_text = []
+  let s:typed = !s:nvim
+  let s:acted = v:false
+  " What serve has been told, and has yet to be told.
+  let s:sent = ''
+  let s:layout = []
+  let s:hidden = {}
+  let s:glance = []
+  let s:used = v:false
+
+  call s:Listen()
+  call s:Update(v:false)
 endfunction
 
 function! s:Exited(job, status) abort
-  if a:job is s:job
-    let s:job = v:null
+  if a:job is s:job && v:exiting is v:null
     call s:Off()
     " With status 1 or 2 it has said why.
-    if a:status < 1
+    if a:status != 1 && a:status != 2
       call s:Warn('ambient-context serve has ended; :AmbientOn starts it again')
     endif
   endif
 endfunction
 
 function! s:Warn(message) abort
-  echohl WarningMsg
-  echomsg a:message
-  echohl None
+  if !empty(a:message)
+    echohl WarningMsg
+    echomsg a:message
+    echohl None
+  endif
 endfunction
 
-function! s:Report() abort
+function! s:Listen() abort
+  augroup ambient
+    " The editor has done all that was typed.
+    autocmd SafeState * call s:Woke(s:typed)
+    autocmd ModeChanged * call s:ModeChanged(v:event.old_mode[0], v:event.new_mode[0])
+    autocmd TextYankPost * let s:acted = v:true
+    autocmd WinLeave,BufLeave * call s:Leave()
+    autocmd FocusGained * call s:Update(v:false) | call s:Arrive()
+    autocmd FocusLost * call s:Leave() | call timer_stop(s:stay_timer)
+    autocmd BufAdd,BufDelete,BufUnload,BufReadPost,BufFilePost,BufWinEnter,FileType,WinNew,WinClosed *
+          \ call s:BufferChanged(expand('<abuf>'))
+    autocmd BufWritePost * call s:Written()
+
+    " A buffer is judged before it loses its name, and again when it is read anew.
+    autocmd BufFilePre * call s:IsSecret(str2nr(expand('<abuf>')), 1, 1)
+    autocmd BufReadPost * unlet! b:ambient_checked
+    autocmd FileReadPre * if s:IsSecretFile(expand('<afile>')) | let b:ambient_secret = 1 | endif
+
+    if s:nvim
+      autocmd TermEnter * call s:Update(v:false)
+    else
+      " Vim does not say when a key is typed. It wakes as for a key after each of these events.
+      autocmd CursorHold,CursorHoldI,FocusLost,VimResized,FileChangedShellPost * call s:NotAKey()
+      autocmd BufUnload * if s:IsTerminal(str2nr(expand('<abuf>'))) | call s:NotAKey() | endif
+      autocmd SafeStateAgain * call s:Woke(v:false)
+      autocmd GUIEnter * call s:Start()
+    endif
+  augroup END
+
+  if s:nvim
+    call luaeval('vim.on_key(function(key, typed) if typed ~= "" then vim.fn[_A](key == typed) end end,'
+          \ . ' vim.api.nvim_create_namespace("ambient"))', expand('<SID>') . 'Typed')
+  elseif &term =~# '^\%(tmux\|screen\)' && empty(&t_fe)
+    " Vim does not know that tmux reports focus (:help xterm-focus-event).
+    let [&t_fe, &t_fd] = ["\e[?1004h", "\e[?1004l"]
+    execute "set <FocusGained>=\e[I <FocusLost>=\e[O"
+    call echoraw(&t_fe)
+  endif
+endfunction
+
+" Following the user -----------------------------------------------------------------------------
+"
+" s:position is where the cursor was last seen, and s:place is the position in a file that is
+" reported. s:typed says whether what happens may come from a key. s:acted says that a key did
+" something that leaves the position as it was.
+
+" A mapped key counts only by what it does, since it may lead out of the editor.
+function! s:Typed(unmapped) abort
+  let s:typed = v:true
+  let s:acted = s:acted || a:unmapped
+endfunction
+
+function! s:NotAKey() abort
+  let s:typed = v:false
+  call s:UpdateIn(0)
+endfunction
+
+" A long selection is read only when the keys pause, so that it does not slow down each key.
+function! s:Woke(typed) abort
+  let l:waiting = !empty(timer_info(s:update_timer))
+  if !has_key(s:shapes, mode()) || abs(line('v') - line('.')) < 30 || s:IsTerminal(bufnr())
+    call s:Update(a:typed)
+  elseif a:typed && (l:waiting || s:Position() !=# s:position)
+    let s:typed = !s:nvim
+    call timer_stop(s:stay_timer)
+    call s:Send(s:use_line)
+    call s:UpdateIn(50)
+  elseif !l:waiting
+    call s:Update(v:false)
+  endif
+endfunction
+
+function! s:UpdateIn(milliseconds) abort
+  call timer_stop(s:update_timer)
+  let s:update_timer = timer_start(a:milliseconds, {-> s:Update(v:false)})
+endfunction
+
+function! s:Update(typed) abort
   if s:job is v:null
     return
   endif
-  let l:line = json_encode(s:State())
+  call timer_stop(s:update_timer)
+  call s:Follow(a:typed)
+  let [s:typed, s:acted] = [!s:nvim, v:false]
+  " The editor wakes often in the background, and mostly finds all as it was.
+  let l:buffer = s:place.buffer
+  let l:glance = [s:position, s:Tick(l:buffer), s:HasKey(l:buffer), getbufvar(l:buffer, 'ambient_secret')]
+  if a:typed || s:used || empty(s:layout) || l:glance !=# s:glance
+    let s:glance = l:glance
+    call s:Report()
+  endif
+endfunction
+
+function! s:Position() abort
+  return {'window': win_getid(), 'buffer': bufnr(), 'in_file': !s:IsTerminal(bufnr()), 'cursor': [line('.'), col('.')],
+        \ 'view': [line('w0'), line('w$')], 'tick': b:changedtick, 'mode': mode()}
+endfunction
+
+" A prompt buffer is a terminal too: it is a conversation with a program.
+function! s:IsTerminal(buffer) abort
+  return index(['terminal', 'prompt'], getbufvar(a:buffer, '&buftype')) >= 0
+endfunction
+
+function! s:Follow(typed) abort
+  let [l:before, s:position] = [s:position, s:Position()]
+  if s:position.in_file && has_key(s:shapes, mode())
+    let s:visual_text = [bufnr(), b:changedtick]
+    call s:Select(mode(), 'v', '.')
+  endif
+  if !empty(s:selection) && !(bufloaded(s:selection.buffer) && s:selection.tick == s:Tick(s:selection.buffer))
+    let s:selection = {}
+  endif
+
+  if a:typed && s:position.in_file
+    if s:position.window != l:before.window || !l:before.in_file
+      call s:Arrive()
+    elseif s:position !=# l:before || s:acted
+      call s:Use()
+    endif
+  endif
+
+  let l:here = empty(s:selection) || s:selection.anchor[:1] == [win_getid(), bufnr()]
+  if (s:position.in_file && l:here) || !s:place.in_file || !bufloaded(s:place.buffer)
+    let s:place = s:position
+  endif
+endfunction
+
+" Keys that come in one burst get no SafeState between them, so look before the cursor is gone.
+function! s:Leave() abort
+  if bufnr() == s:position.buffer && win_getid() == s:position.window
+    call s:Follow(s:typed && empty(state('c')) && [line('.'), col('.')] != s:position.cursor)
+  endif
+endfunction
+
+function! s:Arrive() abort
+  call timer_stop(s:stay_timer)
+  let s:stay_timer = timer_start(1000, {-> s:Stayed()})
+endfunction
+
+function! s:Stayed() abort
+  if !s:IsTerminal(bufnr())
+    call s:Use()
+    call s:Update(v:false)
+  endif
+endfunction
+
+function! s:Use() abort
+  call timer_stop(s:stay_timer)
+  let s:used = v:true
+  if !empty(s:selection) && s:selection.anchor != s:Anchor()
+    let s:selection = {}
+  endif
+endfunction
+
+" The selection ----------------------------------------------------------------------------------
+
+" s:selection is empty, or holds the passage as it was when selected. s:visual_text is the buffer and
+" its count of changes when Visual mode was last seen.
+
+" The Visual and Select modes.
+let s:shapes = {'v': 'chars', 's': 'chars', 'V': 'lines', 'S': 'lines', "\<C-V>": 'block', "\<C-S>": 'block'}
+
+" The selection lasts while the cursor stays where the selection left it.
+function! s:Anchor() abort
+  return [win_getid(), bufnr(), line('.'), col('.')]
+endfunction
+
+function! s:Tick(buffer) abort
+  return getbufvar(a:buffer, 'changedtick')
+endfunction
+
+" Writing a changed buffer counts as one more change, though the text is the same.
+function! s:Written() abort
+  if !empty(s:selection) && s:selection.buffer == bufnr() && s:selection.tick + 1 == b:changedtick
+    let s:selection.tick = b:changedtick
+  endif
+endfunction
+
+" Takes the selection from its marks as Visual mode ends, unless an operator has changed the text.
+function! s:ModeChanged(old, new) abort
+  if s:IsTerminal(bufnr()) || !empty(state('c'))
+    return
+  elseif has_key(s:shapes, a:new)
+    let s:visual_text = [bufnr(), b:changedtick]
+  elseif has_key(s:shapes, a:old) && s:visual_text == [bufnr(), b:changedtick] && getcmdtype() !~# '[/?]'
+    " A yank forgets a block's $, so the block is kept as it was seen.
+    if get(s:selection, 'corners', []) !=# [visualmode(), bufnr(), b:changedtick, s:Corners("'<", "'>")]
+      call s:Select(visualmode(), "'<", "'>")
+    endif
+    let s:selection.anchor = s:Anchor()
+    let s:acted = v:true
+  endif
+endfunction
+
+" The line, column and 'virtualedit' offset of two marks, the earlier one first.
+function! s:Corners(one, other) abort
+  let l:corners = [getpos(a:one)[1:], getpos(a:other)[1:]]
+  return sort(l:corners, {a, b -> a[0] != b[0] ? a[0] - b[0] : a[1] - b[1]})
+endfunction
+
+function! s:Select(mode, one, other) abort
+  let l:shape = s:shapes[a:mode]
+  let [l:from, l:to] = s:Corners(a:one, a:other)
+  " A closed fold is selected whole.
+  let l:first = foldclosed(l:from[0]) > 0 ? foldclosed(l:from[0]) : l:from[0]
+  let l:last = max([foldclosedend(l:to[0]), l:to[0]])
+  let l:edges = l:shape ==# 'block' ? s:BlockEdges(l:from, l:to) : l:shape ==# 'chars' ? s:CharEdges(l:from, l:to) : []
+
+  let l:passage = [bufnr(), b:changedtick, l:shape, l:first, l:last, l:edges]
+  if l:passage != get(s:selection, 'passage', [])
+    let s:selection_count += 1
+    let s:selection = {'id': 'sel-' . s:selection_count, 'passage': l:passage, 'buffer': bufnr(), 'tick': b:changedtick,
+          \ 'lines': [l:first, l:last], 'text': s:Text(l:shape, l:first, l:last, l:edges)}
+  endif
+  let s:selection.corners = [a:mode, bufnr(), b:changedtick, [l:from, l:to]]
+  let s:selection.anchor = s:Anchor()
+  let s:place = s:Position()
+endfunction
+
+" How many bytes of the first line come before the selection, and how many of the last before its end.
+function! s:CharEdges(from, to) abort
+  let l:exclusive = &selection ==# 'exclusive' && a:from != a:to
+  let l:last_char = l:exclusive ? '' : strpart(getline(a:to[0]), a:to[1] - 1, 1, v:true)
+  let l:start = foldclosed(a:from[0]) > 0 ? 0 : a:from[1] - 1
+  let l:stop = foldclosed(a:to[0]) > 0 ? v:maxcol : a:to[1] - 1 + len(l:last_char)
+  return [l:start, l:stop]
+endfunction
+
+" A block's first and last screen columns. After $ it reaches the end of each line.
+function! s:BlockEdges(from, to) abort
+  let [l:from, l:to] = [s:Columns(a:from), s:Columns(a:to)]
+  let l:right = &selection ==# 'exclusive' && l:to[0] > l:from[1] ? l:to[0] - 1 : max([l:from[1], l:to[1]])
+  return [min([l:from[0], l:to[0]]), winsaveview().curswant == v:maxcol ? v:maxcol : l:right]
+endfunction
+
+function! s:Columns(corner) abort
+  let [l:line, l:byte, l:offset] = a:corner
+  let l:columns = virtcol([l:line, l:byte], 1)
+  return l:offset == 0 ? l:columns : [l:columns[0] + l:offset, l:columns[0] + l:offset]
+endfunction
+
+function! s:Text(shape, first, last, edges) abort
+  let l:lines = getline(a:first, min([a:last, a:first + s:max_lines - 1]))
+  let l:whole = a:last - a:first < s:max_lines
+  if a:shape ==# 'block'
+    call map(l:lines, {index, text -> s:BlockOfLine(text, a:first + index, a:edges[0], a:edges[1])})
+  elseif a:shape ==# 'chars'
+    if l:whole
+      let l:lines[-1] = strpart(l:lines[-1], 0, a:edges[1])
+    endif
+    let l:lines[0] = strpart(l:lines[0], a:edges[0])
+  endif
+  let l:text = s:Joined(l:lines)
+  let l:kept = len(l:text) > s:max_chars ? strcharpart(l:text, 0, s:max_chars) : l:text
+  return l:whole && len(l:kept) == len(l:text) ? l:text : l:kept . "\n[cut: the selection goes on]"
+endfunction
+
+" What a block holds of a line. A wide character or tab that it covers in part counts whole.
+function! s:BlockOfLine(text, line, left, right) abort
+  let l:end = virtcol([a:line, '$'])
+  let l:start = a:left < l:end ? charidx(a:text, virtcol2col(0, a:line, a:left) - 1) : len(a:text)
+  let l:stop = a:right < l:end ? charidx(a:text, virtcol2col(0, a:line, a:right) - 1) + 1 : len(a:text)
+  return slice(a:text, l:start, l:stop)
+endfunction
+
+" In a line, Vim keeps a NUL as a line feed.
+function! s:Joined(lines) abort
+  if stridx(join(a:lines, ''), "\n") >= 0
+    call map(a:lines, {index, line -> substitute(line, "\n", '^@', 'g')})
+  endif
+  return join(a:lines, "\n")
+endfunction
+
+" Secrets ----------------------------------------------------------------------------------------
+
+" Whether the buffer is secret, given the lines that would be shared. A yes is kept.
+function! s:IsSecret(buffer, first, last) abort
+  let l:variables = getbufvar(a:buffer, '')
+  if !has_key(l:variables, 'ambient_secret') && s:LooksSecret(a:buffer, a:first, a:last)
+    let l:variables.ambient_secret = 1
+  endif
+  return !empty(get(l:variables, 'ambient_secret'))
+endfunction
+
+function! s:LooksSecret(buffer, first, last) abort
+  " The gnupg plugin sets b:GPGEncrypted.
+  if s:HasKey(a:buffer) || getbufvar(a:buffer, 'GPGEncrypted', 0)
+    return v:true
+  endif
+  for l:type in split(getbufvar(a:buffer, '&filetype'), '\.')
+    if index(g:ambient_secret_filetypes, l:type) >= 0
+      return v:true
+    endif
+  endfor
+  let l:check = [bufname(a:buffer), g:ambient_secret_files, g:ambient_secret_text]
+  if l:check !=# getbufvar(a:buffer, 'ambient_checked', [])
+    if s:IsSecretFile(bufname(a:buffer)) || s:HasSecretText(a:buffer, 1, 500)
+      return v:true
+    endif
+    call setbufvar(a:buffer, 'ambient_checked', deepcopy(l:check))
+  endif
+  " Only the first and last lines of a private key say what it is.
+  return s:HasSecretText(a:buffer, max([1, a:first - 200]), min([a:last, a:first + s:max_lines]) + 200)
+endfunction
+
+" Vim's own encryption, which Neovim lacks.
+function! s:HasKey(buffer) abort
+  return !empty(getbufvar(a:buffer, '&key'))
+endfunction
+
+function! s:IsSecretFile(name) abort
+  if empty(a:name) || empty(g:ambient_secret_files)
+    return v:false
+  endif
+  if g:ambient_secret_files !=# s:compiled_files
+    let s:compiled_files = copy(g:ambient_secret_files)
+    " A colon comes before a name inside an archive. A backup or a compressed copy is as secret as its file.
+    let s:files_regex = '\%#=1\c\V\[/:]\%(' . join(map(copy(s:compiled_files), 's:FileRegex(v:val)'), '\|') . '\)'
+          \ . '\v%(\~|\.%(bak|old|orig|backup|gz))*$'
+  endif
+  let l:path = fnamemodify(a:name, ':p')
+  return match([l:path, resolve(l:path)], s:files_regex) >= 0
+endfunction
+
+function! s:FileRegex(pattern) abort
+  let l:pattern = trim(a:pattern =~# '^\~/' ? fnamemodify(a:pattern, ':p') : a:pattern, '/', 1)
+  return join(split(escape(l:pattern, '\'), '\*', v:true), '\[^/]\*') . (l:pattern =~# '/$' ? '\.\*' : '')
+endfunction
+
+function! s:HasSecretText(buffer, first, last) abort
+  let l:text = join(getbufline(a:buffer, a:first, a:last), "\n")
+  for l:sign in g:ambient_secret_text
+    if stridx(l:text, l:sign) >= 0
+      return v:true
+    endif
+  endfor
+  return v:false
+endfunction
+
+" The lines for serve (SPEC.md, appendix C) ------------------------------------------------------
+
+function! s:Report() abort
+  let l:line = s:State()
   if l:line !=# s:sent
     let s:sent = l:line
-    " If serve has just ended, s:Exited() says so.
-    silent! call ch_sendraw(s:job, s:Mended(l:line) . "\n")
+    call s:Send(l:line)
+  endif
+  if s:used
+    let s:used = v:false
+    call s:Send(s:use_line)
   endif
 endfunction
 
-" json_encode() turns a stray byte into U+FFFD, but not a surrogate or an overlong or too high
-" sequence. Read as Latin-1, each byte is a character that a pattern can find.
-function! s:Mended(json) abort
-  let l:bad = '\v\C%([\xc0\xc1\xf5-\xff]|%xe0[\x80-\x9f]|%xed[\xa0-\xbf]|%xf0[\x80-\x8f]|%xf4[\x90-\xbf])[\x80-\xbf]*'
-  return iconv(substitute(iconv(a:json, 'latin1', &encoding), l:bad, '\\ufffd', 'g'), &encoding, 'latin1')
+" If serve has just ended, s:Exited() says so.
+function! s:Send(line) abort
+  silent! call call(s:nvim ? 'chansend' : 'ch_sendraw', [s:job, a:line . "\n"])
 endfunction
 
-" One line for serve (SPEC.md, C.4).
+" Elements are encoded one by one and then joined, because most keys change only one of them.
 function! s:State() abort
-  let l:selected = s:Selected()
-  let l:children = []
-  for l:window in getwininfo()
-    let l:focused = l:window.winid == win_getid() ? v:true : v:false
-    let l:document = s:Document(l:window.winid, l:window.bufnr)
-    call extend(l:document, {'focused': l:focused, 'children': l:focused ? l:selected : []})
-    call add(l:children, {'id': 'win-' . l:window.winid, 'role': 'Window', 'focused': l:focused,
-          \ 'visible': l:window.tabnr == tabpagenr() ? v:true : v:false, 'children': [l:document]})
-  endfor
-  for l:hidden in filter(getbufinfo({'buflisted': 1, 'bufloaded': 1}), 'empty(v:val.windows)')
-    call add(l:children, extend(s:Document(0, l:hidden.bufnr), {'visible': v:false}))
-  endfor
-  let l:display = {'title': s:Document(win_getid(), bufnr()).title}
-  if !empty(l:selected)
-    let [l:first, l:last] = l:selected[0].attributes.lines
+  let l:buffer = s:place.buffer
+  let l:layout = [s:place.window, l:buffer, bufname(l:buffer), tabpagenr(), winnr('$')]
+  if l:layout !=# s:layout
+    let s:layout = l:layout
+    call s:ListDocuments()
+  endif
+
+  let l:display = {'title': s:focused.title}
+  let [l:first, l:last] = empty(s:selection) ? [s:place.cursor[0], s:place.cursor[0]] : s:selection.lines
+  if s:IsTerminal(l:buffer)
+    call extend(s:focused, {'attributes': {'withheld': 'a terminal'}, 'children': []})
+  elseif s:IsSecret(l:buffer, l:first, l:last)
+    let s:selection = {}
+    call extend(s:focused, {'attributes': {'withheld': 'likely to hold secrets'}, 'children': []})
+  else
+    let l:this = empty(s:selection) ? s:CursorLine() : s:Selected()
+    call extend(s:focused, {'attributes': {'lines_in_view': s:place.view}, 'children': [l:this]})
     let l:display.detail = l:first == l:last ? 'line ' . l:first : 'lines ' . l:first . '-' . l:last
   endif
-  return {'root': {'id': 'app', 'role': 'Application', 'title': 'Vim', 'children': l:children},
-        \ 'display': l:display, 'sensitive': empty(&key) ? v:false : v:true}
+  let s:children[s:focus_index] = s:Json(s:focus_top)
+  let l:root = printf('{"id":"app","role":"Application","title":"%s","children":[%s]}', s:app, join(s:children, ','))
+  let l:sensitive = s:HasKey(l:buffer) ? 'true' : 'false'
+  " With "used", serve knows from the first line that this app reports use.
+  return printf('{"root":%s,"display":%s,"sensitive":%s,"used":false}', l:root, s:Json(l:display), l:sensitive)
 endfunction
 
-" A buffer as one window shows it. Its number is not id enough: an empty buffer's goes to the
-" next file that is opened (R9.1).
+function! s:Selected() abort
+  return {'id': s:selection.id, 'role': 'Text', 'selected': v:true,
+        \ 'content': [{'type': 'text', 'text': s:selection.text}], 'attributes': {'lines': s:selection.lines}}
+endfunction
+
+" Of a very long line, only the part around the cursor.
+function! s:CursorLine() abort
+  let [l:number, l:byte] = s:place.cursor
+  let l:line = get(getbufline(s:place.buffer, l:number), 0, '')
+  let l:before = strchars(strpart(l:line, 0, l:byte - 1))
+  let l:start = max([0, l:before - s:max_cursor_line_chars / 2])
+  let l:text = (l:start > 0 ? '[cut] ' : '') . strcharpart(l:line, l:start, s:max_cursor_line_chars)
+        \ . (empty(strcharpart(l:line, l:start + s:max_cursor_line_chars, 1)) ? '' : ' [cut]')
+  return {'id': s:focused.id . '-cursor', 'role': 'Text', 'subrole': 'cursor-line', 'focused': v:true,
+        \ 'content': [{'type': 'text', 'text': s:Joined([l:text])}],
+        \ 'attributes': {'line': l:number, 'column': l:before + 1}}
+endfunction
+
+" Sets s:children to the JSON of the windows and hidden buffers. s:focused is the document of s:place,
+" and s:focus_top is the child of the root, at s:focus_index, that is or holds that document.
+function! s:ListDocuments() abort
+  let l:showing = win_findbuf(s:place.buffer)
+  let l:focus = index(l:showing, s:place.window) >= 0 ? s:place.window : get(l:showing, 0)
+  let s:focused = extend(s:Document(l:focus, s:place.buffer), {'focused': v:true})
+  let s:focus_top = l:focus == 0 ? s:focused : extend(s:Window(l:focus, s:focused), {'focused': v:true})
+
+  let l:windows = map(getwininfo(), 'v:val.winid')
+  let l:shown = map(copy(l:windows), 'winbufnr(v:val)') + [s:place.buffer]
+  let s:focus_index = index(l:windows, l:focus)
+  let s:children = map(l:windows, {index, window -> s:Json(s:Window(window, s:Document(window, winbufnr(window))))})
+  if l:focus == 0
+    let s:focus_index = len(s:children)
+    call add(s:children, '')
+  endif
+  let l:hidden = filter(range(1, bufnr('$')), 'buflisted(v:val) && bufloaded(v:val) && index(l:shown, v:val) < 0')
+  let s:children += map(l:hidden, 'has_key(s:hidden, v:val) ? s:hidden[v:val] : s:Hidden(v:val)')
+
+  if !s:nvim
+    " Vim has no event for a change that a timer makes.
+    call listener_remove(s:listener)
+    let s:listener = s:place.in_file ? listener_add({-> s:UpdateIn(0)}, s:place.buffer) : 0
+  endif
+endfunction
+
+function! s:Window(window, document) abort
+  return {'id': 'win-' . a:window, 'role': 'Window', 'children': [a:document],
+        \ 'visible': win_id2win(a:window) > 0 ? v:true : v:false}
+endfunction
+
+function! s:Hidden(buffer) abort
+  let s:hidden[a:buffer] = s:Json(s:Document(0, a:buffer))
+  return s:hidden[a:buffer]
+endfunction
+
+function! s:BufferChanged(buffer) abort
+  if has_key(s:hidden, a:buffer)
+    unlet s:hidden[a:buffer]
+  endif
+  let s:layout = []
+  call s:UpdateIn(0)
+endfunction
+
+" A buffer as one window shows it, or as none does. Its number is not id enough: an empty buffer's
+" goes to the next file that is opened (R9.1).
 function! s:Document(window, buffer) abort
-  let l:path = empty(bufname(a:buffer)) ? '' : fnamemodify(bufname(a:buffer), ':p')
-  let l:key = join([a:window, a:buffer, l:path])
+  let l:path = getbufinfo(a:buffer)[0].name
+  let l:key = join([a:window, a:buffer, getbufvar(a:buffer, '&buftype'), l:path])
   if !has_key(s:documents, l:key)
-    let l:document = {'id': 'doc-' . (len(s:documents) + 1), 'role': 'Document'}
-    let l:document.title = empty(l:path) ? '[No Name]' : matchstr(l:path, '[^/]*/\=$')
-    if l:path =~# '^/' && getbufvar(a:buffer, '&buftype') =~# '^\%(help\)\=$'
-      let l:bytes = map(range(len(l:path)), 'l:path[v:val]')
-      let l:Escape = {_, byte -> byte =~# '^[0-9A-Za-z/._~-]$' ? byte : printf('%%%02X', char2nr(byte))}
-      let l:document.url = 'file://' . join(map(l:bytes, l:Escape), '')
-    endif
-    let s:documents[l:key] = l:document
+    let s:documents[l:key] = s:NewDocument(a:window, a:buffer, l:path)
   endif
   let l:type = getbufvar(a:buffer, '&filetype')
   return extend({'subrole': empty(l:type) ? v:null : l:type}, s:documents[l:key])
 endfunction
 
-" The selection as a list of one element, or none. Each new passage gets a new id.
-function! s:Selected() abort
-  let l:shape = get({'v': 'chars', 's': 'chars', 'V': 'lines', 'S': 'lines', "\<C-V>": 'block', "\<C-S>": 'block'},
-        \ mode(), '')
-  if empty(l:shape)
-    let s:selection = []
-    return []
+function! s:NewDocument(window, buffer, path) abort
+  let l:document = {'id': 'doc-' . (len(s:documents) + 1), 'role': 'Document'}
+  let l:name = empty(a:path) ? '[No Name]' : matchstr(a:path, '[^/]*/\=$')
+  " A terminal's name is its command line, which may hold a password.
+  let l:document.title = s:IsTerminal(a:buffer) ? '[Terminal]' : l:name
+  if a:path =~# '^/' && getbufvar(a:buffer, '&buftype') =~# '^\%(help\)\=$'
+    let l:bytes = map(range(len(a:path)), 'a:path[v:val]')
+    let l:Escape = {index, byte -> byte =~# '^[0-9A-Za-z/._~-]$' ? byte : printf('%%%02X', char2nr(byte))}
+    let l:document.url = 'file://' . join(map(l:bytes, l:Escape), '')
   endif
-  let [l:from, l:to] = sort(['v', '.'], {a, b -> line(a) != line(b) ? line(a) - line(b) : col(a) - col(b)})
-  " A closed fold is selected whole.
-  let l:first = foldclosed(l:from) > 0 ? foldclosed(l:from) : line(l:from)
-  let l:last = max([foldclosedend(l:to), line(l:to)])
-  let l:Part = l:shape ==# 'block' ? function('s:Block', s:Edges(l:from, l:to))
-        \ : l:shape ==# 'chars' ? function('s:Chars', [l:from, l:to]) : function('getline')
-
-  let [l:parts, l:room] = [[], s:max_chars]
-  while l:first + len(l:parts) <= l:last && len(l:parts) < s:max_lines && l:room >= 0
-    " In a line, Vim keeps a NUL as a line feed.
-    call add(l:parts, substitute(slice(l:Part(l:first + len(l:parts)), 0, l:room + 1), "\n", '^@', 'g'))
-    let l:room -= strchars(l:parts[-1], 1)
-  endwhile
-  let l:cut = l:room < 0 || l:first + len(l:parts) <= l:last
-  let l:text = join(l:parts, "\n") . (l:cut ? "\n[cut: the selection goes on]" : '')
-
-  let l:passage = [win_getid(), bufnr(), getpos(l:from), getpos(l:to), l:first, l:last, l:text]
-  let s:selections += l:passage !=# s:selection
-  let s:selection = l:passage
-  return [{'id': 'sel-' . s:selections, 'role': 'Text', 'selected': v:true,
-        \ 'content': [{'type': 'text', 'text': l:text}], 'attributes': {'lines': [l:first, l:last]}}]
-endfunction
-
-" What a characterwise selection holds of a line.
-function! s:Chars(from, to, line) abort
-  let l:start = a:line == line(a:from) && foldclosed(a:line) < 0 ? charcol(a:from) - 1 : 0
-  if a:line != line(a:to) || foldclosed(a:line) > 0
-    return slice(getline(a:line), l:start)
+  if a:window == 0
+    let l:document.visible = v:false
   endif
-  let l:exclusive = &selection ==# 'exclusive' && getpos(a:from) != getpos(a:to)
-  return slice(getline(a:line), l:start, charcol(a:to) - l:exclusive)
+  return l:document
 endfunction
 
-" A block's first and last screen columns. After $ it reaches the end of each line.
-function! s:Edges(from, to) abort
-  let [l:from, l:to] = [virtcol(a:from, 1), virtcol(a:to, 1)]
-  let l:right = &selection ==# 'exclusive' && l:to[0] > l:from[1] ? l:to[0] - 1 : max([l:from[1], l:to[1]])
-  return [min([l:from[0], l:to[0]]), winsaveview().curswant == v:maxcol ? v:maxcol : l:right]
+" JSON in valid UTF-8. Vim's encoder converts from any other 'encoding', but both encoders let
+" through some bytes that are not UTF-8, which serve would refuse.
+function! s:Json(value) abort
+  let l:json = s:nvim ? v:lua.vim.json.encode(a:value) : json_encode(a:value)
+  return &encoding =~# '^u\%(tf\|cs\)' ? s:ValidUtf8(l:json) : l:json
 endfunction
 
-" What a block holds of a line. A wide character or tab that it covers in part counts whole.
-function! s:Block(left, right, line) abort
-  let l:text = getline(a:line)
-  let l:Index = {column -> column < virtcol([a:line, '$'])
-        \ ? charidx(l:text, virtcol2col(0, a:line, column) - 1) : len(l:text)}
-  return slice(l:text, l:Index(a:left), l:Index(a:right) + 1)
+function! s:ValidUtf8(json) abort
+  " Read as Latin-1, each byte is a character that a pattern can find.
+  let l:bytes = iconv(a:json, 'latin1', 'utf-8')
+  " Two quick tests: ASCII is valid, and so is text that comes back from GB18030, which has all of Unicode.
+  if len(l:bytes) == len(a:json) || iconv(iconv(a:json, 'utf-8', 'gb18030'), 'gb18030', 'utf-8') ==# a:json
+    return a:json
+  endif
+  let l:valid = '%([\xc2-\xdf]|%xe0[\xa0-\xbf]|%xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf]'
+        \ . '|%(%xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|%xf4[\x80-\x8f])[\x80-\xbf])[\x80-\xbf]'
+  let l:Replace = {match -> empty(match[1]) ? '\ufffd' : match[1]}
+  let l:bytes = substitute(l:bytes, '\v\C(%(' . l:valid . ')+)|[\x80-\xff][\x80-\xbf]*', l:Replace, 'g')
+  return iconv(l:bytes, 'utf-8', 'latin1')
 endfunction
