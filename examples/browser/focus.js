@@ -20,7 +20,11 @@ export async function isInFront() {
 
 /** Records whether the page or the toolbar has the focus. @param {boolean} inPage */
 export async function noteFocus(inPage) {
-  if (await isInFront()) pageHadFocus = inPage;
+  const before = timesNoWindow;
+  if (!(await isInFront())) return;
+  pageHadFocus = inPage;
+  // Moving from the toolbar to the page says "no window" too, and must not count.
+  if (inPage && timesNoWindow === before) timesNoWindow = 0;
 }
 
 /** @returns {Promise<{tab?: chrome.tabs.Tab, inFront: boolean}>} */
@@ -29,7 +33,6 @@ export async function findUser() {
     isInFront(),
     chrome.tabs.query({ active: true, lastFocusedWindow: true }),
   ]);
-  if (inFront) timesNoWindow = 0;
-  const inUnseenWindow = timesNoWindow > (LINUX && pageHadFocus ? 0 : 1);
+  const inUnseenWindow = !inFront && timesNoWindow > (LINUX && pageHadFocus ? 0 : 1);
   return { tab: inUnseenWindow ? undefined : tab, inFront };
 }

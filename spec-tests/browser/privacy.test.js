@@ -201,7 +201,7 @@ for (const [where, keys, inPage] of [
 ]) {
   test(`from the ${where}, the page outlasts a move to another program, but not to an Incognito window`, async () => {
     const page = await showSecret();
-    await xdotool("mousemove", 500, 600, "click", 1, "key", "ctrl+a", ...keys);
+    await xdotool("key", "ctrl+l", "mousemove", 500, 600, "click", 1, "key", "ctrl+a", ...keys);
     await soon(async () => assert.equal(await page.evaluate(() => document.hasFocus()), inPage));
     await settled(page);
     await using other = await otherProgram();
@@ -226,6 +226,5 @@ for (const [where, keys, inPage] of [
     await activate(other.window);
     await activate(incognito);
     await reads("tab", undefined);
-    await xdotool("key", "ctrl+w");
   });
 }

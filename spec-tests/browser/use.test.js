@@ -4,7 +4,6 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   activate,
-  ALLOW,
   browserPid,
   browserWindow,
   descriptor,
@@ -137,5 +136,5 @@ test("the bridge's one call follows the user from the browser to Neovim and back
 
   await activate(browserWindow);
   await follows("chromium", "Moon");
-  assert.equal(await run("ambient-context", ["read", "--last", "--selection", ...ALLOW]), "Moon");
+  await reads("selection", "Moon", "--last");
 });
