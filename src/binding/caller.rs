@@ -18,7 +18,7 @@ pub(crate) struct Callers {
     stopped: AtomicBool,
     calls_in_app: Arc<Slots>,
     /// The connections whose requests are on their way through tiny_http, by number.
-    connections: Mutex<HashMap<u64, Weak<TcpStream>>>,
+    connections: Mutex<HashMap<String, Weak<TcpStream>>>,
     numbers: AtomicU64,
 }
 
@@ -49,16 +49,17 @@ impl Callers {
     }
 
     /// Gives a connection a number, by which [`Callers::numbered`] finds it for as long as it is open.
-    pub fn number(&self, connection: &Arc<TcpStream>) -> u64 {
-        let number = self.numbers.fetch_add(1, SeqCst);
+    pub fn number(&self, connection: &Arc<TcpStream>) -> String {
+        let number = self.numbers.fetch_add(1, SeqCst).to_string();
         let mut connections = self.connections();
         connections.retain(|_, earlier| earlier.strong_count() > 0);
-        connections.insert(number, Arc::downgrade(connection));
+        connections.insert(number.clone(), Arc::downgrade(connection));
         number
     }
 
-    pub fn numbered(self: &Arc<Self>, number: u64) -> Caller {
-        let connection = self.connections().remove(&number).unwrap_or_default();
+    /// An unknown number gives a caller that is gone.
+    pub fn numbered(self: &Arc<Self>, number: &str) -> Caller {
+        let connection = self.connections().remove(number).unwrap_or_default();
         Caller { callers: self.clone(), connection: Some(connection) }
     }
 
@@ -66,7 +67,7 @@ impl Callers {
         Caller { callers: self.clone(), connection: None }
     }
 
-    fn connections(&self) -> MutexGuard<'_, HashMap<u64, Weak<TcpStream>>> {
+    fn connections(&self) -> MutexGuard<'_, HashMap<String, Weak<TcpStream>>> {
         self.connections.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

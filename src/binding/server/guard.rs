@@ -17,8 +17,9 @@ const MAX_HEAD: usize = 16 << 10;
 /// The most that is taken from a peer after its head. It leaves room for a body in the smallest chunks.
 const MAX_AFTER_HEAD: usize = 8 * MAX_REQUEST;
 const MAX_CONNECTIONS: usize = 64;
-/// How many of the connections may be relayed at once. Each of those takes four file descriptors.
-const MAX_RELAYS: usize = 32;
+/// How many of the connections may be relayed at once, at four file descriptors each. It leaves a few
+/// over when the app's 24 calls and 8 watches are all taken.
+const MAX_RELAYS: usize = 36;
 /// How long a head may take to arrive, a request to get its turn, or a write to make progress.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How long a peer may keep us waiting while all the connections are taken.
@@ -29,7 +30,7 @@ const LINGER: Duration = Duration::from_millis(500);
 /// A running server. Dropping it closes the port. Stop the responder first.
 pub(crate) struct Guard {
     address: SocketAddr,
-    threads: Pool,
+    threads: Arc<Pool<(TcpStream, Slot)>>,
     shared: Arc<Shared>,
 }
 
@@ -51,7 +52,8 @@ impl Guard {
         let (connections, relays) = (Slots::new(MAX_CONNECTIONS), Slots::new(MAX_RELAYS));
         let shared = Arc::new(Shared { responder, server, connections, relays });
         let (accepting, serving) = (shared.clone(), shared.clone());
-        let threads = Pool::start(move || accepting.accept(&listener), move |(peer, _slot)| serving.serve(peer))?;
+        let next_peer = Box::new(move || accepting.accept(&listener));
+        let threads = Pool::start(next_peer, move |(peer, _slot)| serving.serve(peer))?;
         Ok(Self { address, threads, shared })
     }
 
@@ -62,9 +64,10 @@ impl Guard {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        // Only a connection wakes a thread in `accept` on every platform.
-        let _ = TcpStream::connect_timeout(&self.address, Duration::from_millis(50));
-        self.threads.wait_for_end();
+        // Only a connection wakes a thread in `accept` on every platform. If ours fails, the next one will.
+        if TcpStream::connect_timeout(&self.address, Duration::from_millis(50)).is_ok() {
+            self.threads.stop();
+        }
         // Let the responses under way finish, the last event of each watch among them.
         self.shared.relays.wait_until_all_free(LINGER);
         self.shared.server().take();
@@ -101,13 +104,8 @@ impl Shared {
         }
         // Closing with unread bytes would reset the connection, and the response could be lost.
         let _ = peer.shutdown(Shutdown::Write);
-        let (since, mut discarded) = (Instant::now(), 0);
-        while let length @ 1.. = self.read_within(&peer, &mut [0; 8192], since, LINGER) {
-            discarded += length;
-            if discarded > MAX_AFTER_HEAD || self.is_impatient(since, LINGER) {
-                break;
-            }
-        }
+        let since = Instant::now();
+        while self.read_within(&peer, &mut [0; 8192], since, LINGER) > 0 && !self.is_impatient(since, LINGER) {}
     }
 
     /// R7.30: one request and its response. Here and below, an error is the HTTP status to refuse with.
@@ -186,7 +184,8 @@ impl Shared {
     fn connect_to_server(&self, peer: &TcpStream) -> io::Result<UnixStream> {
         let mut server = self.server();
         let server = server.as_mut().ok_or(io::ErrorKind::NotConnected)?;
-        // tiny_http panics if file descriptors run out while it accepts, so first see that there are enough.
+        // A thread of tiny_http's panics if it cannot get a file descriptor, so first see that there are enough.
+        // If another thread takes them in between, the panic costs this request only.
         drop([peer.try_clone()?, peer.try_clone()?, peer.try_clone()?, peer.try_clone()?]);
         let stream = server.connect().or_else(|_| {
             // R7.32: tiny_http has stopped accepting, or its socket has been deleted.
@@ -232,10 +231,7 @@ impl Shared {
 }
 
 fn split_header(line: &str) -> Result<(&str, &str), u16> {
-    match line.split_once(':') {
-        Some((name, value)) if !name.is_empty() && name.bytes().all(|b| b.is_ascii_graphic()) => {
-            Ok((name, value.trim_ascii()))
-        }
-        _ => Err(400),
-    }
+    let (name, value) = line.split_once(':').ok_or(400u16)?;
+    let is_name = !name.is_empty() && name.bytes().all(|b| b.is_ascii_graphic());
+    if is_name { Ok((name, value.trim_ascii())) } else { Err(400) }
 }

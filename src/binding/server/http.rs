@@ -18,7 +18,7 @@ const SOCKET: &str = "socket";
 
 pub struct Server {
     tiny_http: Arc<tiny_http::Server>,
-    workers: Pool,
+    workers: Arc<Pool<Request>>,
     /// Dropped last, because tiny_http stops by connecting to its own socket.
     folder: PrivateFolder,
 }
@@ -34,7 +34,7 @@ impl Server {
         fs::set_permissions(&socket, Permissions::from_mode(0o600))?;
 
         let requests = tiny_http.clone();
-        let workers = Pool::start(move || requests.recv().ok(), move |request| answer(&responder, request))?;
+        let workers = Pool::start(Box::new(move || requests.recv().ok()), move |request| answer(&responder, request))?;
         Ok(Self { tiny_http, workers, folder })
     }
 
@@ -50,7 +50,7 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.tiny_http.unblock();
-        self.workers.wait_for_end();
+        self.workers.stop();
     }
 }
 
@@ -59,10 +59,7 @@ fn answer(responder: &Responder, mut request: Request) {
     let headers: Vec<_> =
         headers.iter().map(|header| (header.field.as_str().as_str(), header.value.as_str())).collect();
     let headers = Headers(&headers);
-    let caller = match headers.first(CONNECTION_NUMBER).map(str::parse) {
-        Some(Ok(number)) => responder.callers.numbered(number),
-        _ => responder.callers.without_connection(),
-    };
+    let caller = responder.callers.numbered(headers.first(CONNECTION_NUMBER).unwrap_or_default());
     let response = responder.respond_to(&caller, method.as_str(), headers, request.as_reader());
     // `request.respond` would hold back a watch's events until its end. An error means that the host has left.
     let _ = response.write_http(request.into_writer());

@@ -1,77 +1,55 @@
 //! Threads on demand. One waits for the next job, and then does it while another takes its place.
 
-use super::slots::Slots;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{io, thread, time::Duration};
+use std::{io, thread};
 
 /// How many threads stay when there is nothing to do.
-const SPARE: usize = 4;
+const MAX_IDLE: usize = 4;
 
-/// A handle on running threads. They end when their source of jobs does.
-pub struct Pool {
-    /// Its one slot is taken for as long as the source exists.
-    has_source: Arc<Slots>,
-}
+/// Waits for the next job. `None` means that there will be no more.
+type Source<Job> = Box<dyn FnMut() -> Option<Job> + Send>;
 
-struct Threads<S, H> {
-    source: Mutex<Option<S>>,
-    handle: H,
+pub struct Pool<Job> {
+    /// The thread that waits for a job holds the lock. `None` once there are no more jobs.
+    source: Mutex<Option<Source<Job>>>,
+    handle: Box<dyn Fn(Job) + Send + Sync>,
     idle: AtomicUsize,
 }
 
-impl Pool {
-    /// Calls `handle` with each job that `next_job` waits for, until that returns `None`.
-    pub fn start<J>(
-        next_job: impl FnMut() -> Option<J> + Send + 'static,
-        handle: impl Fn(J) + Send + Sync + 'static,
-    ) -> io::Result<Self> {
-        let has_source = Slots::new(1);
-        let mut source = (next_job, has_source.take(Duration::ZERO));
-        let source = Mutex::new(Some(move || {
-            let (next_job, _slot) = &mut source;
-            next_job()
-        }));
-        let threads = Arc::new(Threads { source, handle, idle: AtomicUsize::new(0) });
-        threads.add()?;
-        for _ in 1..SPARE {
-            let _ = threads.add();
-        }
-        Ok(Self { has_source })
+impl<Job: 'static> Pool<Job> {
+    /// Calls `handle` with each job from `source`.
+    pub fn start(source: Source<Job>, handle: impl Fn(Job) + Send + Sync + 'static) -> io::Result<Arc<Self>> {
+        let pool = Arc::new(Self { source: Mutex::new(Some(source)), handle: Box::new(handle), idle: 0.into() });
+        pool.add_thread()?;
+        Ok(pool)
     }
 
-    /// Waits until `next_job` has returned `None` and has been dropped, for a moment at most.
-    pub fn wait_for_end(&self) {
-        self.has_source.wait_until_all_free(Duration::from_millis(200));
+    /// Drops the source, which the caller must wake first. Each thread ends when its job is done.
+    pub fn stop(&self) {
+        *self.source.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
-}
 
-impl<J, S: FnMut() -> Option<J> + Send + 'static, H: Fn(J) + Send + Sync + 'static> Threads<S, H> {
-    fn add(self: &Arc<Self>) -> io::Result<()> {
-        let threads = self.clone();
-        self.idle.fetch_add(1, SeqCst);
-        if let Err(error) = thread::Builder::new().name("ambient-context".into()).spawn(|| threads.work()) {
-            self.idle.fetch_sub(1, SeqCst);
-            return Err(error);
-        }
+    fn add_thread(self: &Arc<Self>) -> io::Result<()> {
+        let pool = self.clone();
+        thread::Builder::new().name("ambient-context".into()).spawn(|| pool.work())?;
         Ok(())
     }
 
     fn work(self: Arc<Self>) {
-        while let Some(job) = self.next_job() {
-            if self.idle.fetch_sub(1, SeqCst) == 1 {
+        // The thread joins the idle ones, or ends if there are enough of those.
+        while self.idle.try_update(SeqCst, SeqCst, |idle| (idle < MAX_IDLE).then_some(idle + 1)).is_ok() {
+            let Some(job) = self.next_job() else { return };
+            let was_last_idle = self.idle.fetch_sub(1, SeqCst) == 1;
+            if was_last_idle {
                 // If no thread can be had, the next job waits until one of ours is free.
-                let _ = self.add();
+                let _ = self.add_thread();
             }
             (self.handle)(job);
-            let stays = self.idle.try_update(SeqCst, SeqCst, |idle| (idle < SPARE).then_some(idle + 1)).is_ok();
-            if !stays {
-                break;
-            }
         }
     }
 
-    fn next_job(&self) -> Option<J> {
+    fn next_job(&self) -> Option<Job> {
         let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
         let job = source.as_mut()?();
         if job.is_none() {
