@@ -37,6 +37,55 @@ mod with_discovery {
     mod versioning;
 }
 
+/// Sections 4 to 10, as an app would copy them.
+#[path = "../src"]
+mod in_an_app {
+    pub mod binding;
+    pub mod discovery;
+    pub mod elements;
+    pub mod locations;
+    pub mod operations;
+    pub mod rules;
+    pub mod versioning;
+}
+
+/// The same again, as an assistant would copy them. It shares no type with the app.
+#[path = "../src"]
+mod in_an_assistant {
+    pub mod binding;
+    pub mod discovery;
+    pub mod elements;
+    pub mod locations;
+    pub mod operations;
+    pub mod rules;
+    pub mod versioning;
+}
+
+#[test]
+fn a_copied_host_reads_locates_and_watches_a_copied_provider() {
+    use in_an_app::elements::{Element, Role};
+    use in_an_app::{locations::Location, operations::Answer, rules::Provider};
+    use in_an_assistant::rules::{Host, Reading};
+
+    let selecting = |text| {
+        let passage = Element::new("sel-1", Role::Text).selected().text(text);
+        Answer::new(Element::new("app", Role::Application).child(passage)).unwrap()
+    };
+    let selected = |reading: &Reading| reading.confirmed().root.selected_text().collect::<String>();
+    let path = std::env::temp_dir().join(format!("ambient-copied-both-{}", std::process::id()));
+    let provider = Provider::builder("Notes", "1.0").folder(&path).locate().start_snapshot().unwrap();
+    provider.set_with_locations(selecting("High water"), [Location::offscreen("sel-1")]);
+
+    let reading = Host::in_folder(&path).timeout(Duration::from_secs(30)).read(std::process::id()).unwrap();
+    assert_eq!(selected(&reading), "High water");
+    assert_eq!(json!(reading.locate("sel-1").unwrap()), json!({ "id": "sel-1", "state": "offscreen" }));
+    let mut watch = reading.watch().unwrap();
+    provider.set(selecting("Low water"));
+    assert_eq!(selected(&watch.next().unwrap().unwrap()), "Low water");
+    drop(provider);
+    std::fs::remove_dir(path).unwrap();
+}
+
 #[test]
 fn the_copied_data_modules_work() {
     assert!(with_versioning::versioning::supported(ambient_context::versioning::PROTOCOL));

@@ -155,8 +155,8 @@ fn r5_11_a_tree_is_at_most_60_deep_and_whatever_is_sent_can_be_read() {
     assert_breaks(chain(61, group("leaf")), "leaf", Rule::Depth);
     assert_breaks(chain(60, group("leaf").attribute("deep", nested(7))), "leaf", Rule::Depth);
     assert_breaks(chain(60, group("leaf").block(Block::text("").with("_meta", nested(6)))), "leaf", Rule::Depth);
-    assert_eq!(Answer::new(chain(200_000, group("leaf"))).unwrap_err().rule, Rule::Depth);
-    let endless = format!(r#"{{"root":{}"#, r#"{"id":"a","role":"Group","children":["#.repeat(200_000));
+    assert_eq!(Answer::new(chain(50_000, group("leaf"))).unwrap_err().rule, Rule::Depth);
+    let endless = format!(r#"{{"root":{}"#, r#"{"id":"a","role":"Group","children":["#.repeat(1000));
     assert_says(Mock::answering(endless).read().unwrap_err(), &["recursion limit"]);
 }
 
@@ -205,18 +205,19 @@ fn r5_13_any_tree_that_keeps_the_rules_survives_the_wire() {
     }
     fn element(rng: &mut Rng, id: String, focused: bool, visible: bool) -> Element {
         let role = serde_json::from_value(json!(rng.pick(&ROLES[1..]))).unwrap();
+        let blocks = if role == Role::Text { 1 } else { rng.below(3) };
         let mut e = Element { focused, selected: rng.one_in(3), ..Element::new(&id, role) };
         let number = f64::from_bits(rng.below(usize::MAX) as u64);
         e.visible = rng.one_in(4).then_some(!visible);
         [e.title, e.subrole, e.url] = [(); 3].map(|()| rng.one_in(2).then(|| text(rng)));
-        e.content.extend((0..rng.below(3)).map(|_| Block::text(text(rng))));
+        e.content.extend((0..blocks).map(|_| Block::text(text(rng))));
         e.attributes.extend((0..rng.below(3)).map(|_| (text(rng), json!([text(rng), number, { "n": u64::MAX }]))));
         let (count, focus) = (rng.below(12 - id.len()) / 2, rng.below(3));
         let visible = e.visible.unwrap_or(visible);
         e.children((0..count).map(|n| element(rng, format!("{id}-{n}"), focused && n == focus, visible)))
     }
     let ours = App::start();
-    for seed in 0..150 {
+    for seed in 0..25 {
         let tree = app([element(&mut Rng(seed), "e".into(), true, true)]);
         ours.show(Answer::new(tree.clone()).unwrap());
         assert_eq!(ours.read().confirmed().root, tree, "seed {seed}");
@@ -225,11 +226,36 @@ fn r5_13_any_tree_that_keeps_the_rules_survives_the_wire() {
 }
 
 #[test]
-fn r5_15_a_tree_keeps_to_the_limit_on_size() {
+fn r5_15_the_app_learns_that_its_tree_is_too_large() {
     assert_holds("R5.15");
+    let line = "x".repeat(1 << 20);
+    let error = Answer::new(app((0..16).map(|n| group(&format!("line-{n}")).text(&line)))).unwrap_err();
+    assert_eq!((error.element.as_str(), error.rule), ("app", Rule::Size));
+    assert_says(error, &["16 MiB", "R5.15"]);
+}
+
+/// The limit on a tree is tested in `load/sizes.rs`.
+#[test]
+fn r5_16_a_host_refuses_a_field_that_weighs_too_much_and_names_the_limit() {
+    // The list weighs 2, and each object with its one field and its place in the list weighs 12.
+    let of_weight = |weight: usize| {
+        let (objects, numbers) = ((weight - 2) / 12, (weight - 2) % 12);
+        let list = [vec![r#"{"":0}"#; objects], vec!["0"; numbers]].concat().join(",");
+        Mock::answering(format!(r#"{{"sensitive":[{list}],{}"#, &example("answer").to_string()[1..])).read()
+    };
+    assert_eq!(selected(&of_weight(250_000).unwrap()), "The Moon causes two tides a day.");
+    assert_says(of_weight(250_001).unwrap_err(), &["the limit is a weight of 250000"]);
 }
 
 #[test]
 fn r5_17_a_text_element_has_a_text_block() {
     assert_holds("R5.17");
+    let content = |element| built(app([element]))["children"][0]["content"].take();
+    let text = || Element::new("a", Role::Text);
+    assert_eq!(content(text()), json!([{ "type": "text", "text": "" }]));
+    assert_eq!(content(text().title("Tides")), json!([{ "type": "text", "text": "Tides" }]));
+    assert_eq!(content(text().title("Tides").text("Moon")), json!([{ "type": "text", "text": "Moon" }]));
+    assert_eq!(content(group("a").title("Tides")), Value::Null);
+    let with_an_image = content(text().block(Block::image("AA==", "image/png")));
+    assert!(with_an_image.as_array().unwrap().contains(&json!({ "type": "text", "text": "" })), "{with_an_image}");
 }

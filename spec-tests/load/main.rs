@@ -6,9 +6,14 @@
 #[allow(dead_code)]
 mod checker;
 #[path = "../support/mod.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 mod support;
 
+mod capped_app;
 mod command;
 mod consent;
+mod damage;
 mod discovery;
+mod floods;
+mod sizes;
+mod time_limits;

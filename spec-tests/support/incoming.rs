@@ -206,7 +206,7 @@ impl Incoming {
         }
     }
 
-    /// The whole response, and the connection for the next request.
+    /// The whole response, and the connection.
     pub fn try_finish(mut self) -> io::Result<(Reply, BufReader<TcpStream>)> {
         while !self.ended {
             self.more()?;
@@ -219,6 +219,15 @@ impl Incoming {
     pub fn finish(self) -> (Reply, BufReader<TcpStream>) {
         self.try_finish().unwrap()
     }
+}
+
+/// The response on a connection, after which the provider must close it.
+#[track_caller]
+pub fn only_reply(connection: TcpStream) -> Reply {
+    let (reply, mut rest) = Incoming::on(BufReader::new(connection)).finish();
+    let next = rest.read(&mut [0]).map_err(|error| error.kind());
+    assert!(matches!(next, Ok(0) | Err(ErrorKind::ConnectionReset)), "still open after {reply:?}: {next:?}");
+    reply
 }
 
 #[derive(Debug)]

@@ -6,6 +6,7 @@ mod checking;
 mod incoming;
 mod mock;
 mod process;
+pub mod responses;
 mod watching;
 mod wire;
 

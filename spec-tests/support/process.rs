@@ -154,3 +154,9 @@ pub fn alone(setup: &str, test: impl FnOnce()) {
     let (out, err) = (String::from_utf8_lossy(&ended.stdout), String::from_utf8_lossy(&ended.stderr));
     assert!(ended.status.success() && out.contains("1 passed"), "{}\n{out}\n{err}", ended.status);
 }
+
+/// The folders of a process's private sockets.
+pub fn private_folders(pid: u32) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir("/tmp").unwrap().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.to_string_lossy().starts_with(&format!("/tmp/ambient-context.{pid}."))).collect()
+}

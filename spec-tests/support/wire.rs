@@ -104,6 +104,11 @@ impl Wire {
         http.body(message.to_string())
     }
 
+    /// A read of `current` with nothing wrong.
+    pub fn good_read(&self) -> Http {
+        self.http(&read_request(CURRENT))
+    }
+
     /// A read of `current` whose headers are right, and whose `_meta` is this.
     pub fn read_with_meta(&self, meta: Value) -> Http {
         let mut message = read_request(CURRENT);
@@ -140,6 +145,13 @@ impl Wire {
     pub fn connect(&self) -> TcpStream {
         connect(self.port, PATIENCE).unwrap()
     }
+
+    /// A new connection on which `bytes` have been sent, or as many as the provider took.
+    pub fn send_bytes(&self, bytes: impl AsRef<[u8]>) -> TcpStream {
+        let mut connection = self.connect();
+        let _ = connection.write_all(bytes.as_ref());
+        connection
+    }
 }
 
 fn connect(port: u16, limit: Duration) -> io::Result<TcpStream> {
@@ -171,6 +183,20 @@ impl Http {
         let body = body.into();
         let http = self.header("Content-Length", &body.len().to_string());
         Self { body, ..http }
+    }
+
+    /// Adds spaces to the body, up to this length.
+    pub fn padded_to(self, length: usize) -> Self {
+        let spaces = vec![b' '; length - self.body.len()];
+        let body = [&self.body[..], &spaces].concat();
+        self.body(body)
+    }
+
+    /// Sends the body in chunks of this size.
+    pub fn in_chunks(self, size: usize) -> Self {
+        let chunk = |piece: &[u8]| [format!("{:x}\r\n", piece.len()).as_bytes(), piece, b"\r\n"].concat();
+        let chunks: Vec<_> = self.body.chunks(size).chain([&b""[..]]).map(chunk).collect();
+        self.body(chunks.concat()).without("Content-Length").header("Transfer-Encoding", "chunked")
     }
 
     pub fn bytes(&self) -> Vec<u8> {

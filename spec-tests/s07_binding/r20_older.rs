@@ -6,10 +6,6 @@ use serde_json::json;
 #[test]
 fn r7_20_a_request_that_names_no_modern_revision_is_served() {
     assert_holds("R7.20");
-}
-
-#[test]
-fn r7_20_it_gets_no_modern_field_and_no_other_revision_is_older() {
     let app = App::start();
     let sent = |message, revision| app.wire.http(message).header("MCP-Protocol-Version", revision).send();
     let (read, handshake) =

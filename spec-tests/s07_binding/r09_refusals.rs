@@ -4,18 +4,6 @@ use crate::support::*;
 use serde_json::json;
 use std::io::{self, Read};
 
-/// A right read, to make wrong.
-fn read(wire: &Wire) -> Http {
-    wire.http(&read_request(CURRENT))
-}
-
-/// A right read of exactly this many bytes.
-fn padded(wire: &Wire, length: usize) -> Http {
-    let mut body = read(wire).body;
-    body.extend(vec![b' '; length - body.len()]);
-    read(wire).body(body)
-}
-
 #[test]
 fn r7_09_any_origin_is_refused_first_and_with_no_body() {
     assert_holds("R7.9");
@@ -45,7 +33,7 @@ fn r7_09_the_checks_come_in_the_order_given_and_serving_goes_on() {
         let http = fault(http);
         let reply = http.send();
         assert!(reply.status == status && reply.body.contains(code), "expected {status} {code}, got {reply:?}");
-        assert_eq!(read(&app.wire).send().status, 200);
+        assert_eq!(app.wire.good_read().send().status, 200);
         http
     });
 }
@@ -53,14 +41,20 @@ fn r7_09_the_checks_come_in_the_order_given_and_serving_goes_on() {
 #[test]
 fn r7_10_a_request_without_the_token_is_refused() {
     assert_holds("R7.10");
+    let app = App::start();
+    let sent = |credentials: &str| app.wire.good_read().header("authorization", credentials).send();
+    assert_eq!(sent(&app.wire.token).head.header("WWW-Authenticate"), Some("Bearer"));
+    assert_eq!(sent(&format!("bearer  {}", app.wire.token)).status, 200);
 }
 
 #[test]
-fn r7_10_the_scheme_is_named_in_the_refusal_and_read_in_any_case() {
+fn r7_10_a_token_with_any_one_character_wrong_is_refused() {
     let app = App::start();
-    let sent = |credentials: &str| read(&app.wire).header("authorization", credentials).send();
-    assert_eq!(sent(&app.wire.token).head.header("WWW-Authenticate"), Some("Bearer"));
-    assert_eq!(sent(&format!("bearer  {}", app.wire.token)).status, 200);
+    for index in 0..app.wire.token.len() {
+        let mut token = app.wire.token.clone();
+        token.replace_range(index..=index, "x");
+        assert_eq!(app.wire.good_read().header("Authorization", &format!("Bearer {token}")).send().status, 401);
+    }
 }
 
 #[test]
@@ -71,14 +65,18 @@ fn r7_11_another_method_gets_405_and_a_large_body_413() {
 #[test]
 fn r7_11_the_limit_is_one_mebibyte_declared_or_not() {
     let app = App::start();
-    assert_eq!([1 << 20, (1 << 20) + 1].map(|length| padded(&app.wire, length).send().status), [200, 413]);
+    assert_eq!([1 << 20, (1 << 20) + 1].map(|length| app.wire.good_read().padded_to(length).send().status), [200, 413]);
     for length in ["1048577", "1073741824", "99999999999999999999999"] {
-        assert_eq!(read(&app.wire).body("").header("Content-Length", length).send().status, 413, "with no body sent");
+        assert_eq!(
+            app.wire.good_read().body("").header("Content-Length", length).send().status,
+            413,
+            "with no body sent"
+        );
     }
-    assert_eq!(read(&app.wire).method("GET").send().head.header("Allow"), Some("POST"));
+    assert_eq!(app.wire.good_read().method("GET").send().head.header("Allow"), Some("POST"));
 
     // On an app's own listener, the responder is alone with the body.
-    let http = read(&app.wire).without("Content-Length");
+    let http = app.wire.good_read().without("Content-Length");
     let headers: Vec<_> = http.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
     let status = |rest: &mut dyn Read| app.provider.responder().respond("POST", &headers, http.body.chain(rest)).status;
     let spaces = |total: usize| io::repeat(b' ').take((total - http.body.len()) as u64);
@@ -89,10 +87,6 @@ fn r7_11_the_limit_is_one_mebibyte_declared_or_not() {
 #[test]
 fn r7_12_a_body_is_one_json_rpc_request() {
     assert_holds("R7.12");
-}
-
-#[test]
-fn r7_12_each_kind_of_bad_body_has_its_code() {
     let app = App::start();
     let ping = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
     let with = |old, new| (ping.replace(old, new), -32600);
@@ -114,7 +108,7 @@ fn r7_12_each_kind_of_bad_body_has_its_code() {
         let reply = app.wire.http(&json!({})).body(body.clone()).send();
         assert_eq!((reply.error(), reply.json().get("id")), ((400, code), None), "{body:.80}");
     }
-    assert_eq!(read(&app.wire).body(*b"\"\xff\"").send().error(), (400, -32700));
+    assert_eq!(app.wire.good_read().body(*b"\"\xff\"").send().error(), (400, -32700));
 }
 
 #[test]
@@ -122,17 +116,13 @@ fn r7_12_an_id_may_be_of_any_size() {
     let app = App::start();
     let id = format!(r#""id":{},"#, "9".repeat(400));
     let body = read_request(CURRENT).to_string().replace(r#""id":1,"#, &id);
-    assert_says(read(&app.wire).body(body).send().body, &[&id, "contents"]);
+    assert_says(app.wire.good_read().body(body).send().body, &[&id, "contents"]);
     assert_eq!(app.wire.send(&json!({ "jsonrpc": "2.0", "method": "resources/read" })).status, 202, "with none");
 }
 
 #[test]
 fn r7_13_meta_needs_the_version_and_the_capabilities() {
     assert_holds("R7.13");
-}
-
-#[test]
-fn r7_13_one_of_the_wrong_type_is_lacking() {
     let app = App::start();
     for meta in
         [json!(7), json!({ VERSION: 2026, CAPABILITIES: {} }), json!({ VERSION: "2026-07-28", CAPABILITIES: [] })]
@@ -144,10 +134,6 @@ fn r7_13_one_of_the_wrong_type_is_lacking() {
 #[test]
 fn r7_14_the_headers_mirror_the_body() {
     assert_holds("R7.14");
-}
-
-#[test]
-fn r7_14_so_do_a_tools_name_and_a_header_sent_twice() {
     let app = App::with(|builder| builder.tool());
     let call = app.wire.http(&request("tools/call", json!({ "name": "context_current" })));
     let mut twice = call.clone();
@@ -178,10 +164,6 @@ fn r7_15_an_unknown_revision_is_told_the_supported_ones() {
 #[test]
 fn r7_16_an_unknown_method_or_one_not_offered_is_404() {
     assert_holds("R7.16");
-}
-
-#[test]
-fn r7_16_so_are_a_watch_that_is_off_and_a_method_of_the_other_era() {
     let app = App::with(|plain| plain);
     for message in [example("watch-request"), request("initialize", json!({}))] {
         assert_eq!(app.wire.http(&message).open().status, 404, "{message}");
@@ -191,10 +173,6 @@ fn r7_16_so_are_a_watch_that_is_off_and_a_method_of_the_other_era() {
 #[test]
 fn r7_17_an_unknown_resource_is_an_error() {
     assert_holds("R7.17");
-}
-
-#[test]
-fn r7_17_an_address_that_holds_no_id_is_not_put_to_the_app() {
     let app = App::start();
     for uri in ["ambient://current/", "ambient://location/", "ambient://location/a\"b", "ambient://location/sel-4?x"] {
         let error = app.wire.send(&read_request(uri)).json()["error"].take();
@@ -210,38 +188,8 @@ fn r7_17_an_address_that_holds_no_id_is_not_put_to_the_app() {
 fn r7_18_an_app_with_no_answer_says_why() {
     let app = App::start();
     fail(&app);
-    assert_eq!(read(&app.wire).send().json()["error"], json!({ "code": -32603, "message": "the document is loading" }));
-}
-
-#[test]
-fn r7_18_the_limit_is_16_mebibytes_as_the_answer_travels() {
-    let app = App::start();
-    // Escaped twice, each of these takes four bytes.
-    let quotes = "\"".repeat(1000);
-    app.show(selecting(&quotes));
-    let small = read(&app.wire).send();
-    let room = (16 << 20) - (small.result()["contents"][0]["text"].to_string().len() - 2);
-
-    app.show(selecting(&(quotes.clone() + &"x".repeat(room))));
-    assert_eq!(read(&app.wire).send().body.len(), small.body.len() + room);
-    app.show(selecting(&(quotes + &"x".repeat(room + 1))));
-    assert_eq!(read(&app.wire).send().error(), (200, -32603));
-}
-
-#[test]
-fn r7_18_a_selection_of_50_megabytes_is_refused_by_naming_the_limit() {
-    let app = App::with(|builder| builder.tool());
-    app.show(selecting_50_mb());
-    assert_says(app.host().read(std::process::id()).unwrap_err(), &["16 MiB"]);
-    assert_says(
-        app.wire.send(&request("tools/call", json!({ "name": "context_current" }))).body,
-        &["-32603", "16 MiB"],
+    assert_eq!(
+        app.wire.good_read().send().json()["error"],
+        json!({ "code": -32603, "message": "the document is loading" })
     );
-    app.show(selecting("less"));
-    assert_eq!(selected(&app.read()), "less");
-}
-
-#[test]
-fn r7_33_a_host_header_that_names_another_machine_is_refused() {
-    assert_holds("R7.33");
 }

@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use std::io::Read;
-use std::time::Instant;
 
 #[test]
 fn r7_23_a_watch_is_checked_like_a_read_and_is_for_current_alone() {
@@ -24,10 +23,6 @@ fn r7_23_an_extension_refuses_a_watch_as_it_does_a_read() {
 #[test]
 fn r7_24_the_stream_has_the_acknowledgment_and_then_notices() {
     assert_holds("R7.24");
-}
-
-#[test]
-fn r7_24_each_message_is_one_event() {
     let app = App::start();
     let mut watch = app.wire.http(&example("watch-request")).open();
     app.show(selecting("new"));
@@ -36,20 +31,7 @@ fn r7_24_each_message_is_one_event() {
     }
 }
 
-#[test]
-fn r7_25_a_quiet_watch_gets_a_comment() {
-    assert_holds("R7.25");
-}
-
-#[test]
-#[ignore = "waits out 21 s"]
-fn r7_25_this_providers_comments_come_every_three_seconds() {
-    let (app, started) = (App::start(), Instant::now());
-    let mut watch = app.wire.watch();
-    (0..7).for_each(|_| assert_eq!(next_line(&mut watch).unwrap(), ":"));
-    assert_ran_out(started, 7 * 3);
-}
-
+/// The comments on a quiet watch are tested in `load/time_limits.rs`.
 #[test]
 fn r7_25_the_provider_ends_a_watch_with_the_result_and_resumes_nothing() {
     let app = App::start();

@@ -1,18 +1,19 @@
-//! A provider in a process of its own, with as few file descriptors as a macOS app starts with, and a cap on memory.
+//! A provider in a process of its own, with the 256 file descriptors of a macOS app and a cap on memory.
 
 use crate::support::*;
 use ambient_context::Provider;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, RwLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Left to itself, glibc reserves 64 MiB of address space for each thread, until the cap leaves none,
 /// and counts what a thread has cached as in use.
-pub const GLIBC: &str = "export GLIBC_TUNABLES=glibc.malloc.arena_max=8:glibc.malloc.tcache_count=0";
+pub const GLIBC: &str = "export GLIBC_TUNABLES=glibc.malloc.arena_max=4:glibc.malloc.tcache_count=0";
 const CAPS: &str = if cfg!(target_os = "linux") { "ulimit -n 256; ulimit -v 786432" } else { "ulimit -n 256" };
+/// Four for each of our two pools and for tiny_http's, one that accepts for tiny_http, and the heartbeat.
+const IDLE_THREADS: usize = 14;
 
 /// What a process holds. Threads and memory are known only on Linux, and are 0 elsewhere.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -39,31 +40,23 @@ impl Usage {
         let heap_kib = 0;
         Self { descriptors: fs::read_dir("/dev/fd").unwrap().count(), threads, heap_kib, peak_kib }
     }
-
-    pub fn is_back_to(self, before: Self) -> bool {
-        self.descriptors <= before.descriptors && self.threads <= before.threads
-    }
 }
 
-/// The folders of a process's private sockets.
-pub fn private_folders(pid: u32) -> Vec<PathBuf> {
-    let paths = fs::read_dir("/tmp").unwrap().flatten().map(|entry| entry.path());
-    paths.filter(|path| path.to_string_lossy().starts_with(&format!("/tmp/ambient-context.{pid}."))).collect()
-}
-
-pub struct Apart {
+pub struct CappedApp {
     pub child: Child,
     pub wire: Wire,
     pub folder: Scratch,
     /// Before the provider was started, and just after.
     off: Usage,
-    pub at_rest: Usage,
+    started: Usage,
+    slowest_read: Duration,
 }
 
-/// Runs `test` against such a provider, which must then stop cleanly, having printed nothing.
-pub fn apart(test: impl FnOnce(&mut Apart)) {
+/// Runs `test` against such a provider, which must then stop cleanly. Returns its standard error.
+pub fn with_capped_app(test: impl FnOnce(&mut CappedApp)) -> String {
     if is_again() {
-        return be_the_app();
+        be_the_app();
+        return String::new();
     }
     let folder = Scratch::new();
     // With one thread, the harness prints no warning about a slow test.
@@ -71,12 +64,13 @@ pub fn apart(test: impl FnOnce(&mut Apart)) {
         this_test_again(&format!("{CAPS}; {GLIBC}")).arg("--test-threads=1").env("AMBIENT_CONTEXT_DIR", &*folder),
     );
     while child.line() != "running 1 test" {}
-    let [off, at_rest] = [(); 2].map(|()| serde_json::from_str(&child.line()).unwrap());
-    let mut app = Apart { wire: Wire::to(&folder.join(&folder.files()[0])), child, folder, off, at_rest };
+    let [off, started] = [(); 2].map(|()| serde_json::from_str(&child.line()).unwrap());
+    let wire = Wire::to(&folder.join(&folder.files()[0]));
+    let mut app = CappedApp { wire, child, folder, off, started, slowest_read: Duration::ZERO };
     test(&mut app);
     let (pid, ended) = (app.child.pid(), app.child.finish());
-    assert!(ended.status.success() && ended.out.starts_with(".\n") && ended.err.is_empty(), "{ended:?}");
-    assert_eq!(private_folders(pid), [] as [PathBuf; 0]);
+    assert!(ended.status.success() && private_folders(pid).is_empty(), "{ended:?}");
+    ended.err
 }
 
 fn be_the_app() {
@@ -86,17 +80,16 @@ fn be_the_app() {
         counting.fetch_add(1, SeqCst);
         drop(passing.read());
         counting.fetch_sub(1, SeqCst);
-        Ok(notes().display(&format!("{:?}", Instant::now()), None))
+        Ok(notes())
     };
     let usage = || serde_json::to_string(&Usage::now()).unwrap();
     println!("{}", usage());
-    let provider = Provider::builder("Notes", "1.0").watch().start(current).unwrap();
+    let _provider = Provider::builder("Notes", "1.0").watch().start(current).unwrap();
     println!("{}", usage());
 
     let (mut blocked, mut files) = (Vec::new(), Vec::new());
     for order in std::io::stdin().lines().map(Result::unwrap) {
         match order.as_str() {
-            "change" => provider.changed(),
             "block" => blocked.push(gate.write()),
             "unblock" => blocked.clear(),
             "take every descriptor" => files.extend((0..256).map_while(|_| File::open("/dev/null").ok())),
@@ -110,7 +103,7 @@ fn be_the_app() {
     }
 }
 
-impl Apart {
+impl CappedApp {
     /// Has the app do one of the things in [`be_the_app`].
     pub fn order(&mut self, order: &str) -> String {
         self.child.say(order);
@@ -122,24 +115,35 @@ impl Apart {
         self.order("calls").parse().unwrap()
     }
 
+    /// What the app holds. It must have grown by less than 40 MiB.
     #[track_caller]
     pub fn usage(&mut self) -> Usage {
         let now: Usage = serde_json::from_str(&self.order("usage")).unwrap();
-        assert!(now.descriptors - self.off.descriptors <= 128, "{now:?}");
-        assert!(now.peak_kib < self.at_rest.peak_kib + (40 << 10), "{now:?} from {:?}", self.at_rest);
+        assert!(now.peak_kib < self.started.peak_kib + (40 << 10), "{now:?} from {:?}", self.started);
         now
     }
 
-    /// A real host is answered, and the provider is within its bounds.
+    /// A real host is answered.
     #[track_caller]
     pub fn assert_serving(&mut self) {
+        let asked = Instant::now();
         let reading = host_in(&self.folder).read(self.child.pid()).unwrap();
+        self.slowest_read = self.slowest_read.max(asked.elapsed());
         assert_eq!(selected(&reading), "The Moon causes two tides a day.");
-        self.usage();
     }
 
     #[track_caller]
+    pub fn assert_descriptors_come_back(&mut self) {
+        eventually("descriptors are given back", || self.usage().descriptors <= self.started.descriptors);
+    }
+
+    /// Its threads and descriptors are given back. `--nocapture` shows the figures.
+    #[track_caller]
     pub fn assert_comes_to_rest(&mut self) {
-        eventually("threads and descriptors are given back", || self.usage().is_back_to(self.at_rest));
+        let (busy, most_threads) = (self.usage(), self.off.threads + IDLE_THREADS);
+        self.assert_descriptors_come_back();
+        eventually("threads are given back", || self.usage().threads <= most_threads);
+        let (started, rest, slowest) = (self.started, self.usage(), self.slowest_read);
+        println!("slowest read {slowest:?}\n  started {started:?}\n  busy    {busy:?}\n  at rest {rest:?}");
     }
 }

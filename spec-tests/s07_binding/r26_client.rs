@@ -1,37 +1,10 @@
 //! R7.26 to R7.29: a host's requests, and the responses that it takes.
 
-use crate::support::*;
-use ambient_context::{NoContext, Reading, binding::CallError};
+use crate::support::{responses::*, *};
+use ambient_context::{NoContext, binding::CallError};
 use serde_json::{Value, json};
-use std::io::{Read, Write};
-use std::sync::{Arc, Mutex, mpsc};
-
-const JSON: &str = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n";
-const STREAM: &str = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n";
-/// The largest answer, and what a host allows around it.
-const LIMIT: usize = (16 << 20) + (64 << 10);
-
-/// The least that a provider can say to a host's read.
-fn result() -> Value {
-    let contents = json!([{ "uri": CURRENT, "text": example("answer").to_string() }]);
-    json!({ "jsonrpc": "2.0", "id": 1, "result": { "contents": contents } })
-}
-
-fn sized(head: &str, body: impl ToString) -> String {
-    let body = body.to_string();
-    format!("{head}Content-Length: {}\r\n\r\n{body}", body.len())
-}
-
-fn chunked(head: &str, body: &str) -> String {
-    let chunk = |bytes| format!("{:x}\r\n{}\r\n", <[u8]>::len(bytes), str::from_utf8(bytes).unwrap());
-    let chunks: String = body.as_bytes().chunks(body.len() / 5).map(chunk).collect();
-    format!("{head}Transfer-Encoding: chunked\r\n\r\n{chunks}0\r\n\r\n")
-}
-
-/// What our host makes of these bytes, after which the connection closes.
-fn given(response: String) -> Result<Reading, NoContext> {
-    Mock::start(move |_, mut stream| _ = stream.write_all(response.as_bytes())).read()
-}
+use std::io::Read;
+use std::sync::mpsc;
 
 #[test]
 fn r7_26_a_host_sends_the_requests_of_the_examples_with_their_headers() {
@@ -153,77 +126,9 @@ fn r7_28_anything_else_is_no_context_with_its_reason() {
     }
 }
 
+/// The exact limit, in each framing, is tested in `load/sizes.rs`.
 #[test]
-fn r7_28_no_damage_to_a_response_or_a_watch_causes_a_panic_or_a_wrong_answer() {
-    let token = example("descriptor")["token"].as_str().unwrap().to_owned();
-    let echo = json!({ "id": 1, "error": { "code": 1, "message": token, "data": token } });
-    let events = |messages: &[Value]| messages.iter().map(|message| format!("data: {message}\n\n")).collect::<String>();
-    let responses = [
-        sized(JSON, result()),
-        chunked(JSON, &result().to_string()),
-        sized(&format!("HTTP/1.1 400 {token}\r\nLocation: {token}\r\n"), echo),
-        format!("{STREAM}\r\n{}", events(&[example("watch-notice"), result()])),
-    ];
-    let watch = events(&[example("watch-acknowledgment"), example("watch-notice"), example("watch-end")]);
-    let watches = [chunked(STREAM, &watch), format!("{STREAM}\r\n{watch}")];
-
-    let next = Arc::new(Mutex::new([responses[0].clone().into_bytes(), Vec::new()]));
-    let mock = Mock::start({
-        let next = next.clone();
-        move |request, mut stream| {
-            let bytes = next.lock().unwrap()[usize::from(request.json["method"] != "resources/read")].clone();
-            let _ = stream.write_all(&bytes);
-        }
-    });
-    let first = mock.read().unwrap();
-    for seed in 0..400 {
-        let mut rng = Rng(seed);
-        *next.lock().unwrap() = [rng.pick(&responses), rng.pick(&watches)].map(|whole| rng.damage(whole.as_bytes()));
-        let watched = first.watch().map_or_else(|why| vec![Err(why)], Iterator::collect);
-        for outcome in watched.into_iter().chain([mock.read()]) {
-            match outcome {
-                Ok(reading) => assert_eq!(reading.confirmed().instance, first.confirmed().instance, "seed {seed}"),
-                Err(why) => {
-                    let said = format!("{why} {why:?}");
-                    assert!(!said.contains(&token) && !said.contains(char::is_control), "seed {seed}: {said}");
-                }
-            }
-        }
-    }
-}
-
-#[test]
-fn r7_29_a_response_may_reach_the_limit_and_not_pass_it() {
-    let padded = |before: &str, after: &str, length: usize| {
-        let text = format!("{before}{}", result());
-        [&*text, &" ".repeat(length - text.len() - after.len()), after].concat()
-    };
-    let framings: [&dyn Fn(usize) -> String; 3] = [
-        &|length| sized(JSON, padded("", "", length)),
-        &|length| format!("{JSON}\r\n{}", padded("", "", length)),
-        &|length| format!("{STREAM}\r\n{}", padded("data: ", "\n\n", length)),
-    ];
-    for response in framings {
-        given(response(LIMIT)).unwrap();
-        assert_says(given(response(LIMIT + 1)).unwrap_err(), &["larger than the limit of 16 MiB"]);
-    }
-}
-
-#[test]
-fn r7_29_the_rest_is_not_read() {
-    let piece = " ".repeat(0xffff);
-    // The first never sends its body, and the others never finish theirs.
-    for (head, more) in [
-        (format!("{JSON}Content-Length: 50000000\r\n\r\n"), String::new()),
-        (format!("{JSON}Transfer-Encoding: chunked\r\n\r\n"), format!("ffff\r\n{piece}\r\n")),
-        (format!("{STREAM}\r\ndata: "), piece.clone()),
-        (format!("{STREAM}\r\n"), format!(":{piece}\n\n")),
-    ] {
-        let mock = Mock::start(move |_, mut stream| {
-            let _ = stream.write_all(head.as_bytes());
-            while !more.is_empty() && stream.write_all(more.as_bytes()).is_ok() {}
-            let _ = stream.read(&mut [0]);
-        });
-        assert_says(mock.read().unwrap_err(), &["larger than the limit of 16 MiB"]);
-    }
+fn r7_29_a_response_that_is_declared_too_large_is_refused_unread() {
+    let response = format!("{JSON}Content-Length: 16842753\r\n\r\n");
+    assert_says(given(response).unwrap_err(), &["larger than the limit of 16 MiB"]);
 }

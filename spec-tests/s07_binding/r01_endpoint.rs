@@ -30,10 +30,6 @@ fn r7_01_a_listener_on_another_address_may_not_carry_the_endpoint() {
 #[test]
 fn r7_02_the_path_has_no_query_or_fragment() {
     assert_holds("R7.2");
-}
-
-#[test]
-fn r7_02_an_app_cannot_choose_a_path_of_another_form() {
     for path in ["", "ambient", "/ambient?x=1", "/ambient#x", "/a b"] {
         assert_says(routed("127.0.0.1:4000", path, &Scratch::new()).unwrap_err(), &["no query or fragment"]);
     }

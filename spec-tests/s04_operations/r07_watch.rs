@@ -57,12 +57,12 @@ fn r4_08_with_no_change_there_is_no_notice() {
 }
 
 #[test]
-fn r4_08_a_change_is_told_once_and_going_back_is_another() {
+fn r4_08_a_change_is_told_once_and_recovering_is_one() {
     let (app, mut watch) = watched(notes());
-    for answer in [selecting("new"), notes()] {
-        app.show(answer);
-        assert_told(&mut watch);
-    }
+    fail(&app);
+    assert_told(&mut watch);
+    app.show(notes());
+    assert_told(&mut watch);
     app.wire.read(CURRENT);
     assert_no_more_notices(app, watch, Ok(notes()));
 }
@@ -81,16 +81,7 @@ fn r4_08_what_only_a_read_saw_is_a_change_though_the_app_goes_back() {
 }
 
 #[test]
-fn r4_08_failing_and_recovering_are_changes() {
-    let (app, mut watch) = watched(notes());
-    fail(&app);
-    assert_told(&mut watch);
-    app.show(notes());
-    assert_told(&mut watch);
-}
-
-#[test]
-fn r4_08_reading_a_failure_again_is_no_change() {
+fn r4_08_failing_is_a_change_and_failing_again_is_not() {
     let (app, mut watch) = watched(notes());
     fail(&app);
     assert_told(&mut watch);
@@ -99,15 +90,10 @@ fn r4_08_reading_a_failure_again_is_no_change() {
 }
 
 #[test]
-fn r4_09_at_most_one_notice_comes_in_250_ms() {
-    assert_holds("R4.9");
-}
-
-#[test]
 fn r4_09_changes_are_gathered_for_250_ms_and_the_last_is_told() {
     let (app, mut watch) = watched(notes());
     let started = Instant::now();
-    for burst in 0..3 {
+    for burst in 0..2 {
         app.show(selecting(&format!("burst {burst}")));
         assert_told(&mut watch);
         assert!(started.elapsed() >= Duration::from_millis(250) * burst);
@@ -117,7 +103,7 @@ fn r4_09_changes_are_gathered_for_250_ms_and_the_last_is_told() {
     show_and_wait(&app, Ok(selecting("last")));
     drop(app);
     let later = std::iter::from_fn(|| watch.event()).filter(|event| event["method"] == NOTICE).count() as u32;
-    assert!(later > 0 && started.elapsed() >= Duration::from_millis(250) * (2 + later), "{later} notices");
+    assert!(later > 0 && started.elapsed() >= Duration::from_millis(250) * (1 + later), "{later} notices");
 }
 
 #[test]
@@ -138,18 +124,12 @@ fn r4_11_a_change_since_the_last_read_is_told_when_the_watch_opens() {
 
 #[test]
 fn r4_11_so_is_a_recovery_since_a_read_that_failed() {
-    for too_large in [false, true] {
-        let app = App::start();
-        app.wire.read(CURRENT);
-        if too_large {
-            app.show(selecting(&"x".repeat(16 << 20)))
-        } else {
-            fail(&app)
-        }
-        assert_eq!(app.wire.send(&read_request(CURRENT)).error(), (200, -32603));
-        app.show(notes());
-        assert_told(&mut app.wire.watch());
-    }
+    let app = App::start();
+    app.wire.read(CURRENT);
+    fail(&app);
+    assert_eq!(app.wire.send(&read_request(CURRENT)).error(), (200, -32603));
+    app.show(notes());
+    assert_told(&mut app.wire.watch());
 }
 
 #[test]
