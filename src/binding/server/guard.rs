@@ -101,11 +101,15 @@ impl Shared {
         let _ = peer.set_write_timeout(Some(PATIENCE));
         if let Err(status) = self.pass_on(&peer) {
             let _ = Response::empty(status).write_http(&*peer);
+            // R7.31: a peer that has been too slow gets no more time.
+            if status == 408 {
+                return;
+            }
         }
         // Closing with unread bytes would reset the connection, and the response could be lost.
         let _ = peer.shutdown(Shutdown::Write);
         let since = Instant::now();
-        while self.read_within(&peer, &mut [0; 8192], since, LINGER) > 0 && !self.is_impatient(since, LINGER) {}
+        while !self.is_impatient(since, LINGER) && self.read_within(&peer, &mut [0; 8192], since, LINGER) > 0 {}
     }
 
     /// R7.30: one request and its response. Here and below, an error is the HTTP status to refuse with.
