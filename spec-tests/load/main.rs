@@ -8,6 +8,8 @@ mod checker;
 #[path = "../support/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod support;
+#[path = "../the_checker/mod.rs"]
+mod the_checker;
 
 mod capped_app;
 mod command;

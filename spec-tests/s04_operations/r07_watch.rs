@@ -41,9 +41,11 @@ fn r4_08_any_difference_is_a_change() {
         item().attribute("done", true),
         item().child(Element::new("inside", Role::Text)),
     ];
-    let same = holding(item());
+    let (app, same) = (App::start(), holding(item()));
     for after in trees.map(holding).into_iter().chain([same.clone().display("Tides", None), same.clone().sensitive()]) {
-        let (app, mut watch) = watched(same.clone());
+        app.show(same.clone());
+        app.wire.read(CURRENT);
+        let mut watch = app.wire.watch();
         app.show(after);
         assert_told(&mut watch);
     }

@@ -23,7 +23,7 @@ pub const PATIENT: Plan = Plan {
 #[track_caller]
 pub fn assert_holds(id: &str) {
     let report = match id {
-        "R4.7" | "R4.9" | "R7.24" => check_ours_while_it_changes(Some(id)),
+        "R4.7" | "R7.24" => check_ours_while_it_changes(Some(id)),
         _ => {
             let app = App::with(|builder| builder.locate().watch().tool());
             checker::check(app.provider.descriptor_path(), Plan { await_comment: id == "R7.25", ..PATIENT }, Some(id))
@@ -52,6 +52,8 @@ pub fn check_ours_while_it_changes(only: Option<&str>) -> Report {
                 app.show(notes().display("tides.md", Some(&format!("line {line}"))));
             }
         });
-        checker::check(app.provider.descriptor_path(), Plan { await_notices: 3, ..PATIENT }, only)
+        // Only a whole run judges the time between notices.
+        let await_notices = if only.is_some() { 1 } else { 3 };
+        checker::check(app.provider.descriptor_path(), Plan { await_notices, ..PATIENT }, only)
     })
 }

@@ -16,19 +16,22 @@ const QUICK: Plan = Plan { at_once: Duration::from_millis(10), await_notices: 1,
 
 /// The report on a mock, which must not show the token or the content.
 #[track_caller]
-fn report_on(mock: &Mock, plan: Plan) -> Report {
-    let report = check(&mock.folder.join(mock.file_name()), plan, None);
+fn report_on(mock: &Mock, plan: Plan, only: Option<&str>) -> Report {
+    let report = check(&mock.folder.join(mock.file_name()), plan, only);
     let text = report.to_string();
     assert!(!text.contains(SECRET) && !text.contains(&mock.descriptor["token"].as_str().unwrap()[..16]), "{text}");
-    assert!(text.lines().count() < 200 && report.lines.len() == TABLE.len(), "{text}");
+    assert!(text.lines().count() < 200 && report.lines.len() == only.map_or(TABLE.len(), |_| 1), "{text}");
     report
 }
 
-/// Holds that each fault fails these requirements and no other, and that the report has these words.
+/// Holds that each fault fails these requirements, and that the report has these words.
+///
+/// The `load` target includes this module and makes a whole run for each, to see that nothing else fails.
 #[track_caller]
 fn assert_each_fails<const N: usize>(faults: [(Fault, &str, &str); N]) {
     for (fault, ids, words) in faults {
-        let report = report_on(&plain::start(&fault), QUICK);
+        let is_whole_run = env!("CARGO_CRATE_NAME") == "load" || ids.contains(' ');
+        let report = report_on(&plain::start(&fault), QUICK, (!is_whole_run).then_some(ids));
         assert_eq!(report.ids("FAILED").join(" "), ids, "{fault:?}\n{report}");
         assert_says(report, &[words, "Verdict: FAILED."]);
     }
@@ -36,7 +39,7 @@ fn assert_each_fails<const N: usize>(faults: [(Fault, &str, &str); N]) {
 
 #[test]
 fn a_provider_that_does_only_what_upstream_demands_passes_with_warnings() {
-    let report = report_on(&plain::start(&Fault::None), Plan { await_comment: true, ..QUICK });
+    let report = report_on(&plain::start(&Fault::None), Plan { await_comment: true, ..QUICK }, None);
     // R7.11 draws a warning only if the machine is too busy for `at_once`.
     let warnings = report.ids("warning").into_iter().filter(|id| *id != "R7.11");
     let expected = "R5.8 R6.3 R7.5 R7.8 R7.10 R7.12 R7.14 R7.15 R7.17 R7.21 R7.33";
@@ -157,7 +160,7 @@ fn a_wrong_watch_fails_its_requirement() {
 fn a_watch_that_stays_silent_fails() {
     let mock = plain::start(&Fault::NoComments);
     let (silence, longest_listen) = (Duration::from_millis(20), Duration::from_millis(500));
-    let report = report_on(&mock, Plan { silence, longest_listen, await_notices: 2, ..QUICK });
+    let report = report_on(&mock, Plan { silence, longest_listen, await_notices: 2, ..QUICK }, Some("R7.25"));
     assert_eq!(report.ids("FAILED"), ["R7.25"], "{report}");
 }
 
@@ -169,7 +172,8 @@ fn with_no_notice_it_says_how_to_cause_one() {
 
 #[test]
 fn a_response_that_never_ends_does_not_hold_up_the_run() {
-    let report = report_on(&plain::start(&Fault::Trickles), Plan { response: Duration::from_millis(30), ..QUICK });
+    let report =
+        report_on(&plain::start(&Fault::Trickles), Plan { response: Duration::from_millis(30), ..QUICK }, None);
     assert_eq!(report.verdict(), Verdict::Failed);
     assert_says(report, &["a whole response to a read of current within 30ms", "3 requests got no response in time"]);
 }
@@ -177,7 +181,7 @@ fn a_response_that_never_ends_does_not_hold_up_the_run() {
 #[test]
 fn a_descriptor_that_a_host_would_ignore_is_sent_nothing() {
     let refused = |mock: Mock, ids: &str, words| {
-        let report = report_on(&mock, QUICK);
+        let report = report_on(&mock, QUICK, None);
         assert_eq!((report.ids("FAILED").join(" ").as_str(), mock.received().len()), (ids, 0), "{report}");
         assert_says(report, &[words, "nothing was sent"]);
     };
