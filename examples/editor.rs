@@ -88,8 +88,8 @@ impl Editor {
         let number = || rest.parse::<u64>().map_err(|_| format!("{command} takes a number"));
         match command {
             "on" => {
-                let builder = Provider::builder("Example editor", env!("CARGO_PKG_VERSION")).locate().watch();
-                self.consent.turn_on_with_inbox(builder, &self.inbox)?;
+                let builder = Provider::builder("Example editor", env!("CARGO_PKG_VERSION"));
+                self.consent.turn_on_with_inbox(builder.locate().watch().reports_use(), &self.inbox)?;
             }
             "off" => self.consent.turn_off(),
             "help" => say(COMMANDS),

@@ -33,7 +33,7 @@ fn is_called(app: &Descriptor, word: &str) -> bool {
 }
 
 impl Apps {
-    /// The apps that pass section 8's checks now (RB.1, RB.13), the one that was used last first.
+    /// The apps that are running now (RB.1), the one that was used last first.
     pub fn running(&self) -> Result<Vec<Remote>, Refusal> {
         match &self.host {
             Some(host) => Ok(host.by_last_use()?),
@@ -41,8 +41,21 @@ impl Apps {
         }
     }
 
-    /// RB.19: of the `running` apps, one that is allowed, or one or more that will ask their user.
+    /// Of the `running` apps, one that is allowed, or one or more that will ask their user.
     pub fn choose(&self, running: &[Remote], wanted: Wanted) -> Result<Vec<Remote>, Refused> {
+        let chosen = self.choose_by_use(running, wanted)?;
+        // RB.13: an app that was used is ranked even if it fails step 3, so that no older app takes its place.
+        if let [only] = &chosen[..]
+            && let Err(why) = only.descriptor().check_endpoint()
+        {
+            let app = name_and_id(only.descriptor());
+            return Err(Reason::NoApps.because(format!("{app} was ignored because {why}")).into());
+        }
+        Ok(chosen)
+    }
+
+    /// RB.19
+    fn choose_by_use(&self, running: &[Remote], wanted: Wanted) -> Result<Vec<Remote>, Refused> {
         let matching: Vec<_> = running.iter().filter(|remote| wanted.matches(remote.descriptor())).collect();
         let Some(&latest) = matching.first() else { return Err(self.no_apps().into()) };
         let mut candidates: Vec<Remote> = matching
@@ -121,11 +134,16 @@ pub(super) fn identify(app: &Descriptor) -> Value {
     identity
 }
 
+/// The app, as the subject of a sentence.
+pub(super) fn name_and_id(app: &Descriptor) -> String {
+    format!("the app {:?} (id {})", one_line(&app.app.name, 80), as_argument(&app.answers_for().id))
+}
+
 /// RB.12
 fn not_allowed(app: &Descriptor) -> Refused {
-    let (name, id) = (one_line(&app.app.name, 80), as_argument(&app.answers_for().id));
+    let (app, id) = (name_and_id(app), as_argument(&app.answers_for().id));
     let message = format!(
-        "the app {name:?} (id {id}) cannot ask its user, so it is read only if this server is started with --allow {id}. \
+        "{app} cannot ask its user, so it is read only if this server is started with --allow {id}. \
          If it marks its answers sensitive, as a browser does, it needs --allow-sensitive {id} as well"
     );
     let next_step = "Tell the user to add that to this server's arguments, and to restart the client.";

@@ -1,6 +1,6 @@
 //! RB.20: a tool's arguments, checked once against the catalog, as models and clients really write them.
 
-use super::catalog::{Name, Tool};
+use super::catalog::{Argument, Name, Tool};
 use crate::binding::rpc::Object;
 use crate::consent::{Reason, Refusal};
 use crate::elements::budget::any_value;
@@ -32,9 +32,7 @@ impl Arguments {
                 }
                 continue;
             };
-            let wrong_type =
-                || Reason::InvalidArguments.because(format!("the argument {name} has to be of type {}", declared.kind));
-            arguments.values[name] = convert(value, declared.kind).ok_or_else(wrong_type)?;
+            arguments.values[name] = convert(value, declared.kind).ok_or_else(|| wrong_type(declared))?;
         }
 
         // To ignore a misspelt "app" or "binding" would be to read an app that was not meant.
@@ -62,6 +60,11 @@ impl Arguments {
     pub fn text(&self, name: &str) -> Option<&str> {
         self.get(name).as_str()
     }
+}
+
+fn wrong_type(Argument { name, kind, .. }: &Argument) -> Refusal {
+    let range = if matches!(*kind, "number" | "integer") { ", and not negative" } else { "" };
+    Reason::InvalidArguments.because(format!("the argument {name} has to be of type {kind}{range}"))
 }
 
 /// Models fill in every field, and write one of these for what they mean to leave out.

@@ -14,8 +14,8 @@ pub(super) struct Binding {
     /// RB.7: random, and never the ticket.
     pub handle: String,
     pub target: Target,
-    /// How many calls are waiting for the user to answer its request.
-    pub waiting_calls: AtomicUsize,
+    /// How many calls are waiting for the user to answer its request. The call that made it is the first.
+    waiting_calls: AtomicUsize,
     released: AtomicBool,
 }
 
@@ -29,7 +29,16 @@ pub(super) enum Target {
 
 impl Binding {
     pub fn new(handle: String, target: Target) -> Self {
-        Self { handle, target, waiting_calls: AtomicUsize::new(0), released: AtomicBool::new(false) }
+        Self { handle, target, waiting_calls: AtomicUsize::new(1), released: AtomicBool::new(false) }
+    }
+
+    pub fn start_waiting(&self) {
+        self.waiting_calls.fetch_add(1, SeqCst);
+    }
+
+    /// Returns `true` if no other call is waiting.
+    pub fn stop_waiting(&self) -> bool {
+        self.waiting_calls.fetch_sub(1, SeqCst) == 1
     }
 
     /// The providers that it leads to, or may yet. None once it has ended.

@@ -35,6 +35,8 @@ impl Bindings {
 
     /// RB.9: the binding that already leads to `apps`, or else a new one. With no apps, it is the saved
     /// answer's. `new_target` runs under the lock, so that two calls at once raise one prompt.
+    ///
+    /// If the apps ask their user, the caller counts as waiting until it calls [`Binding::stop_waiting`].
     pub fn to(
         &self,
         apps: &[Remote],
@@ -57,11 +59,14 @@ impl Bindings {
             drop(table);
 
             let Target::Consent(access) = &existing.target else { return Ok(existing) };
+            // RB.3: before the check, or a call that is cancelled meanwhile could withdraw what we return.
+            existing.start_waiting();
             if existing.stands() {
                 access.also_ask(apps);
                 return Ok(existing);
             }
-            // The app says that it has ended. It leads nowhere now, so the next turn passes it over.
+            // It has ended. Once its apps have been told, they take a new request, and the next turn passes it over.
+            access.release();
         }
     }
 
@@ -98,7 +103,7 @@ impl Table {
     fn add(&mut self, binding: Arc<Binding>) -> Option<Arc<Binding>> {
         let mut displaced = None;
         if self.bindings.len() == MAX_BINDINGS {
-            let ended = self.bindings.iter().position(|binding| binding.remotes().is_empty());
+            let ended = self.bindings.iter().position(|binding| binding.remotes().iter().all(Remote::is_gone));
             displaced = Some(self.bindings.remove(ended.unwrap_or(0)));
         }
         self.bindings.push(binding);

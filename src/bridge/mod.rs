@@ -13,6 +13,7 @@ mod arguments;
 mod binding;
 mod bindings;
 mod catalog;
+mod cut;
 mod refused;
 mod results;
 mod session;

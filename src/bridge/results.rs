@@ -1,20 +1,21 @@
 //! B.4: a tool's result as the client gets it, within the budget (RB.14, RB.22).
 
-use super::refused::Refused;
+use super::{cut::cut_value, refused::Refused};
 use crate::Current;
 use crate::binding::rpc::{ToolResult, to_json};
-use crate::rules::model::text::{MARK, clip, json_size};
+use crate::rules::model::{Image, text::clip, text::json_size};
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 use std::collections::BTreeMap;
 
-const NOTE: &str = "Cut to fit. A text or a list that ends in [cut] goes on.";
-/// Room for the name of the field `cut`, and the punctuation around it.
+const NOTE: &str = "Cut to fit. A text, list or object that is marked [cut] has more in it.";
+/// Room for the names of these two fields, and the punctuation around them.
 const CUT_FIELD: usize = r#","cut":"""#.len();
+const CURRENT_FIELD: usize = r#","current":"#.len();
 
 /// A result that is only `fields`.
 pub(super) fn of_fields(mut fields: Value, max_bytes: usize) -> ToolResult {
-    cut_fields(&mut fields, max_bytes);
+    cut_fields(&mut fields, max_bytes, None);
     ToolResult::of(&fields)
 }
 
@@ -26,19 +27,13 @@ pub(super) fn of_answer(mut fields: Value, current: &Current, max_bytes: usize) 
         fields: Value,
         current: Option<Box<RawValue>>,
     }
-    // The answer gets most of the budget, however many other apps there are to list.
-    cut_fields(&mut fields, (max_bytes / 4).max(500));
-    let room = max_bytes - json_size(&fields) - r#","current":"#.len() - CUT_FIELD;
-
+    // The answer comes first, however many other apps there are to list. The fields get what it leaves.
+    let reserved = json_size(&fields).min((max_bytes / 4).max(400));
+    let room = max_bytes - reserved - CURRENT_FIELD - CUT_FIELD;
     let fitted = current.for_model(room);
-    let mut json = fitted.json;
-    if let Some(note) = fitted.cut {
-        fields["cut"] = note.into();
-    } else if fitted.images.is_empty()
-        && let Some(own_words) = without_display(current, room)
-    {
-        json = own_words;
-    }
+    let own_words = if fitted.cut.is_none() { own_words(current, &fitted.images, room) } else { None };
+    let json = own_words.unwrap_or(fitted.json);
+    cut_fields(&mut fields, max_bytes.saturating_sub(CURRENT_FIELD + json.len()), fitted.cut);
 
     let mut result = ToolResult::of(&WithAnswer { fields, current: RawValue::from_string(json).ok() });
     for image in fitted.images {
@@ -49,11 +44,33 @@ pub(super) fn of_answer(mut fields: Value, current: &Current, max_bytes: usize) 
     result
 }
 
-/// The answer as its provider wrote it, with the fields that we do not know, if that fits in `room`.
-fn without_display(current: &Current, room: usize) -> Option<String> {
+/// The answer as its provider wrote it, with the fields that we do not know, if that fits in `room`. Like
+/// any answer for a model, it has no `display`, and a short text stands in the place of each attached image.
+fn own_words(current: &Current, images: &[Image], room: usize) -> Option<String> {
     let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(current.json()).ok()?;
     fields.remove("display");
-    Some(to_json(&fields)).filter(|json| json.len() <= room)
+    let mut json = to_json(&fields);
+    let base64: usize = images.iter().map(|image| image.data.len()).sum();
+    if !images.is_empty() && json.len() <= room.saturating_add(base64) {
+        let mut answer = serde_json::from_str(&json).ok()?;
+        replace_images(&mut answer, images);
+        json = answer.to_string();
+    }
+    Some(json).filter(|json| json.len() <= room)
+}
+
+fn replace_images(value: &mut Value, images: &[Image]) {
+    if let Some(index) = images.iter().position(|image| value["type"] == "image" && value["data"] == image.data) {
+        *value = json!({ "type": "text", "text": format!("[attached image {}]", index + 1) });
+    } else if let Value::Array(items) = value {
+        for item in items {
+            replace_images(item, images);
+        }
+    } else if let Value::Object(fields) = value {
+        for field in fields.values_mut() {
+            replace_images(field, images);
+        }
+    }
 }
 
 /// RB.6: what happened, what to do next, and the stable reason.
@@ -68,48 +85,11 @@ pub(super) fn of_refusal(refused: &Refused, ignored_arguments: &[String], max_by
     ToolResult { content: vec![json!({ "type": "text", "text": text })], is_error: true, ..ToolResult::of(&structured) }
 }
 
-fn cut_fields(fields: &mut Value, room: usize) {
-    if json_size(fields) > room {
-        cut_value(fields, room - CUT_FIELD - NOTE.len());
-        fields["cut"] = NOTE.into();
-    }
-}
-
-/// Cuts any JSON value to `room` bytes, and keeps as much of its shape as is useful.
-fn cut_value(value: &mut Value, mut room: usize) {
-    /// Enough for any number, and for the mark.
-    const LEAST_VALUE: usize = 24;
-    if json_size(value) <= room {
-        return;
-    }
-    let names = value.as_object().map_or(0, |fields| fields.keys().map(|name| json_size(name) + ":,".len()).sum());
-    match value {
-        Value::String(text) => *text = clip(text, room).into(),
-        // A list keeps its first items.
-        Value::Array(items) if room >= 3 * LEAST_VALUE => {
-            room -= json_size(&[MARK]);
-            cut_value(&mut items[0], room - ",".len());
-            let fitting = items.iter().take_while(|item| {
-                let needed = json_size(item) + ",".len();
-                let fits = needed <= room;
-                room = room.saturating_sub(needed);
-                fits
-            });
-            let count = fitting.count();
-            items.truncate(count);
-            items.push(MARK.into());
-        }
-        // An object's fields share the room. The smallest go first, and leave what they do not need.
-        Value::Object(fields) if room > names + fields.len() * LEAST_VALUE => {
-            room -= names + "{".len();
-            let mut values: Vec<_> = fields.values_mut().collect();
-            values.sort_by_cached_key(json_size);
-            let count = values.len();
-            for (done, value) in values.into_iter().enumerate() {
-                cut_value(value, room / (count - done));
-                room -= json_size(value);
-            }
-        }
-        _ => *value = clip(&value.to_string(), room).into(),
+/// Fits `fields` into `room`. If they are cut, or `answer_note` says that the answer is, they get the field `cut`.
+fn cut_fields(fields: &mut Value, room: usize, answer_note: Option<&str>) {
+    if answer_note.is_some() || json_size(fields) > room {
+        let note = answer_note.unwrap_or(NOTE);
+        cut_value(fields, room.saturating_sub(CUT_FIELD + note.len()));
+        fields["cut"] = note.into();
     }
 }

@@ -1,6 +1,6 @@
 //! B.2: what the six tools do.
 
-use super::apps::{Wanted, as_argument, identify};
+use super::apps::{Wanted, as_argument, identify, name_and_id};
 use super::arguments::Arguments;
 use super::binding::{Binding, OFFLINE, Target};
 use super::catalog::{Name, Tool};
@@ -9,7 +9,7 @@ use crate::binding::rpc::ToolResult;
 use crate::consent::{Access, Call, Reason};
 use crate::{operations::one_line, rules::Remote};
 use serde_json::{Value, json};
-use std::sync::{Arc, atomic::Ordering::SeqCst};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const USUAL_WAIT_SECONDS: f64 = 25.0;
@@ -108,17 +108,18 @@ impl ToolCall<'_> {
         let seconds = self.arguments.get("wait_seconds").as_f64().unwrap_or(USUAL_WAIT_SECONDS);
         let deadline = Instant::now() + Duration::from_secs_f64(seconds.min(MAX_WAIT_SECONDS));
 
-        binding.waiting_calls.fetch_add(1, SeqCst);
         let outcome = loop {
             // In short steps, to notice when the client gives up.
             match access.wait(deadline.saturating_duration_since(Instant::now()).min(Duration::from_millis(100))) {
                 Ok(_) => break Ok(true),
                 Err(refusal) if refusal.reason != Reason::AccessPending => break Err(refusal.into()),
+                // RA.9: the app is showing the prompt of another binding of ours, and raised none for this one.
+                Err(refusal) if access.came_to_nothing() => break Err(refusal.into()),
                 Err(_) if Instant::now() >= deadline || (self.client.has_given_up)() => break Ok(false),
                 Err(_) => {}
             }
         };
-        let was_last = binding.waiting_calls.fetch_sub(1, SeqCst) == 1;
+        let was_last = binding.stop_waiting();
 
         // RB.3: a cancelled call withdraws the request, unless another call is waiting for it too.
         if was_last && matches!(outcome, Ok(false)) && (self.client.has_given_up)() {
@@ -149,9 +150,7 @@ impl ToolCall<'_> {
         let chosen = self.choose(&running)?;
         // Even if the session holds a grant: it may be for another project than this conversation's.
         if let Some(app) = chosen.iter().map(Remote::descriptor).find(|app| app.asks_consent()) {
-            let (name, id) = (one_line(&app.app.name, 80), as_argument(&app.answers_for().id));
-            let message =
-                format!("the app {name:?} (id {id}) needs the user's approval, and is read only with a binding");
+            let message = format!("{} needs the user's approval, and is read only with a binding", name_and_id(app));
             let next_step = "Use the binding that this conversation has for it, or else call request_access.";
             return Err(Refused { refusal: Reason::AccessRequired.because(message), next_step });
         }

@@ -36,10 +36,12 @@ struct Shared {
 struct State {
     /// The apps that have yet to be asked.
     unasked: Vec<Remote>,
-    /// The tickets that have not been given back: one for each prompt, and later the grant's alone.
+    /// The tickets that stand, as far as we know: one for each prompt, and later the grant's alone.
     tickets: Vec<Ticket>,
     /// Whether any app has shown a prompt.
     prompted: bool,
+    /// How the prompts that are over have ended.
+    refusals: Vec<Refusal>,
     /// `None` while the request is pending.
     outcome: Option<Result<Grant, Refusal>>,
     /// The following thread works in rounds. A waiter sets `rounds_wanted` to have one begin at once.
@@ -54,7 +56,7 @@ impl Access {
         random_hex::<16>()
     }
 
-    /// Raises a prompt in each candidate. It fails only if none of them shows one.
+    /// Raises a prompt in each candidate (RA.24). It fails only if none of them shows one.
     pub fn request(candidates: Vec<Remote>, session: &str, label: &str) -> Result<Self, Refusal> {
         let access = Self::begin(candidates, session, label)?;
         drop(access.0.wait_while(access.0.lock(), Duration::MAX, |state| state.rounds_done == 0));
@@ -117,7 +119,7 @@ impl Access {
         state.outcome.is_some() && !state.prompted
     }
 
-    /// The apps that are being asked, or the one that granted. None once it has ended.
+    /// The apps that are being asked, or the one that granted. None once it has ended and they have been told.
     pub(crate) fn remotes(&self) -> Vec<Remote> {
         self.0.lock().remotes()
     }
@@ -131,11 +133,11 @@ impl Drop for Access {
 
 impl State {
     fn remotes(&self) -> Vec<Remote> {
-        match &self.outcome {
-            None => self.tickets.iter().map(|ticket| &ticket.remote).chain(&self.unasked).cloned().collect(),
-            Some(Ok(grant)) => vec![grant.remote().clone()],
-            Some(Err(_)) => Vec::new(),
+        let mut remotes: Vec<_> = self.tickets.iter().map(|ticket| ticket.remote.clone()).collect();
+        if self.outcome.is_none() {
+            remotes.extend_from_slice(&self.unasked);
         }
+        remotes
     }
 }
 
@@ -199,22 +201,26 @@ impl Follower {
         }
     }
 
-    /// Raises the prompts that are due, and asks about all of them.
+    /// Raises the prompts that are due, and asks about all of them, which renews their leases (RA.23).
     fn round(&self) {
-        let mut refusals = self.raise_prompts();
+        let unprompted = self.raise_prompts();
         let tickets = self.shared.lock().tickets.clone();
-        let mut is_pending = false;
-        for status in all_at_once(&tickets, Ticket::status) {
+        for (ticket, status) in all_at_once(&tickets, |ticket| (ticket.clone(), ticket.status())) {
             match status {
-                Ok(grant) => return self.take(grant, tickets),
-                Err(refusal) if refusal.is_final() => refusals.push(refusal),
-                Err(_) => is_pending = true,
+                Ok(grant) => return self.take(grant),
+                Err(refusal) if refusal.is_final() => {
+                    // That app shows no prompt any more, so it can be asked again.
+                    let mut state = self.shared.lock();
+                    state.tickets.retain(|other| !other.remote.is(&ticket.remote));
+                    state.refusals.push(refusal);
+                }
+                Err(_) => {}
             }
         }
         let mut state = self.shared.lock();
-        if !is_pending && state.unasked.is_empty() {
-            state.outcome.get_or_insert(Err(most_telling(refusals)));
-            state.tickets.clear();
+        if state.outcome.is_none() && state.tickets.is_empty() && state.unasked.is_empty() {
+            state.refusals.extend(unprompted);
+            state.outcome = Some(Err(most_telling(&state.refusals)));
         }
     }
 
@@ -243,7 +249,8 @@ impl Follower {
     }
 
     /// RA.24: the first approval wins. Whoever sees the grant also sees the other prompts gone.
-    fn take(&self, grant: Grant, mut others: Vec<Ticket>) {
+    fn take(&self, grant: Grant) {
+        let mut others = self.shared.lock().tickets.clone();
         others.retain(|ticket| !ticket.remote.is(grant.remote()));
         all_at_once(&others, Ticket::release);
         let mut state = self.shared.lock();
@@ -262,13 +269,13 @@ impl Refusal {
 }
 
 /// Of several refusals, the user's own word says the most, and an instance with nothing open the least.
-fn most_telling(refusals: Vec<Refusal>) -> Refusal {
-    let rank = |refusal: &Refusal| match refusal.reason {
+fn most_telling(refusals: &[Refusal]) -> Refusal {
+    let rank = |refusal: &&Refusal| match refusal.reason {
         Reason::AccessDenied => 0,
         Reason::NoProject => 2,
         _ => 1,
     };
-    refusals.into_iter().min_by_key(rank).unwrap_or_else(|| Reason::NoApps.into())
+    refusals.iter().min_by_key(rank).cloned().unwrap_or_else(|| Reason::NoApps.into())
 }
 
 /// Calls `call` for every item, each on a thread, so that a frozen app delays none of the others.
