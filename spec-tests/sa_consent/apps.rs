@@ -1,17 +1,23 @@
-//! Apps that ask their user: one in this process, the example editor, and a scripted one.
+//! Apps that ask their user: one in this process, and a scripted one.
 
 use crate::support::*;
-use ambient_context::consent::{Call, Client, Consent, Event, Opening, Operation, Project};
+use ambient_context::consent::{Call, Client, Consent, Event, Inbox, Opening, Operation, Project};
 use ambient_context::rules::{Builder, Remote};
 use ambient_context::{Answer, Location, Provider, Source, SourceError};
 use serde_json::{Value, json};
-use std::net::TcpStream;
-use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
+use std::{io::Write, net::TcpStream};
 
 pub const TICKET: &str = "rs.ambient-context/ticket";
+pub const DEADLINE: &str = "rs.ambient-context/deadline";
 pub const ENVELOPE: &str = "rs.ambient-context/context";
+
+/// The app id of this process, and so of the providers in it.
+pub fn our_id() -> String {
+    ambient_context::discovery::Process::of(std::process::id()).unwrap().id
+}
 
 /// A project. All its content says "secret-N at R", with its number and its revision.
 pub struct Case {
@@ -21,6 +27,8 @@ pub struct Case {
     pub document: &'static str,
     /// Given in place of the usual answer.
     pub answer: Option<Answer>,
+    /// What the operation `peek` returns in place of its usual result.
+    pub peeked: Option<Result<Value, String>>,
     /// Runs whenever the gate has let a request in.
     pub meanwhile: Box<dyn Fn() + Send>,
 }
@@ -65,8 +73,52 @@ impl Project for Case {
         if call.operation == "fail" {
             return Err("the disk is full".into());
         }
+        if let Some(peeked) = self.peeked.clone().filter(|_| call.operation == "peek") {
+            return Ok(peeked?);
+        }
         self.revision += u64::from(call.operation == "add");
         Ok(json!({ "text": self.text(), "session": session, "arguments": call.arguments }))
+    }
+}
+
+/// How the provider reaches the project.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Way {
+    Mutex,
+    Inbox,
+}
+
+pub const WAYS: [Way; 2] = [Way::Mutex, Way::Inbox];
+
+/// The thread that empties an app's inbox. The provider knows nothing of the lock on the project: a test
+/// that holds it stands for that thread while it is busy with the user.
+struct EventLoop {
+    inbox: Arc<Mutex<Inbox<Case>>>,
+    /// `true` wakes the thread, and `false` ends it.
+    wake: mpsc::Sender<bool>,
+}
+
+impl EventLoop {
+    fn start(project: Arc<Mutex<Option<Case>>>) -> Self {
+        let (wake, wakes) = mpsc::channel();
+        let waking = wake.clone();
+        // The app's own `Consent` is another, because it needs the test's clock.
+        let (_, inbox) = Consent::with_inbox(move || _ = waking.send(true));
+        let inbox = Arc::new(Mutex::new(inbox));
+        let emptied = inbox.clone();
+        std::thread::spawn(move || {
+            while wakes.recv() == Ok(true) {
+                let mut project = project.lock().unwrap();
+                let _ = emptied.lock().unwrap().run(&mut project);
+            }
+        });
+        Self { inbox, wake }
+    }
+}
+
+impl Drop for EventLoop {
+    fn drop(&mut self) {
+        let _ = self.wake.send(false);
     }
 }
 
@@ -75,6 +127,9 @@ pub struct Gated {
     pub consent: Arc<Consent>,
     pub project: Arc<Mutex<Option<Case>>>,
     pub folder: Scratch,
+    pub way: Way,
+    event_loop: Option<EventLoop>,
+    clock_reads: Arc<AtomicUsize>,
     events: Arc<Mutex<Vec<Event>>>,
     clock: Arc<Mutex<Instant>>,
     wire: Mutex<Option<Wire>>,
@@ -83,15 +138,31 @@ pub struct Gated {
 impl Gated {
     /// With sharing off and nothing open.
     pub fn off() -> Self {
+        Self::off_by(Way::Mutex)
+    }
+
+    pub fn off_by(way: Way) -> Self {
         let (events, clock) = (Arc::new(Mutex::new(Vec::new())), Arc::new(Mutex::new(Instant::now())));
-        let (told, time) = (events.clone(), clock.clone());
-        let consent = Consent::with_clock(move |e| told.lock().unwrap().push(e), move || *time.lock().unwrap()).into();
-        Self { consent, project: Arc::default(), folder: Scratch::new(), events, clock, wire: Mutex::default() }
+        let clock_reads = Arc::new(AtomicUsize::new(0));
+        let (told, time, reads) = (events.clone(), clock.clone(), clock_reads.clone());
+        let now = move || {
+            reads.fetch_add(1, SeqCst);
+            *time.lock().unwrap()
+        };
+        let consent = Arc::new(Consent::with_clock(move |event| told.lock().unwrap().push(event), now));
+        let project: Arc<Mutex<Option<Case>>> = Arc::default();
+        let event_loop = (way == Way::Inbox).then(|| EventLoop::start(project.clone()));
+        let (folder, wire) = (Scratch::new(), Mutex::default());
+        Self { consent, project, folder, way, event_loop, clock_reads, events, clock, wire }
     }
 
     /// With sharing on and project 1 open.
     pub fn start() -> Self {
-        let app = Self::off();
+        Self::start_by(Way::Mutex)
+    }
+
+    pub fn start_by(way: Way) -> Self {
+        let app = Self::off_by(way);
         app.on();
         app.open(1);
         app
@@ -102,8 +173,26 @@ impl Gated {
     }
 
     pub fn on(&self) {
-        self.consent.turn_on(self.builder(), self.project.clone()).unwrap();
-        *self.wire.lock().unwrap() = Some(Wire::to(&self.folder.join(&self.folder.files()[0])));
+        match &self.event_loop {
+            Some(EventLoop { inbox, .. }) => self.consent.turn_on_with_inbox(self.builder(), &inbox.lock().unwrap()),
+            None => self.consent.turn_on(self.builder(), self.project.clone()),
+        }
+        .unwrap();
+        *self.wire.lock().unwrap() = Some(Wire::of(self.descriptor()));
+    }
+
+    /// The descriptor, as it is on disk.
+    pub fn descriptor(&self) -> Value {
+        read_json(&self.folder.join(format!("{}.{}.json", our_id(), std::process::id())))
+    }
+
+    /// Sends a request under `ticket`, and returns its connection once the gate has begun to check it.
+    pub fn begin(&self, ticket: &str, mut message: Value) -> TcpStream {
+        message["params"]["_meta"][TICKET] = ticket.into();
+        let (mut connection, reads) = (self.wire().connect(), self.clock_reads.load(SeqCst));
+        connection.write_all(&self.wire().http(&message).bytes()).unwrap();
+        eventually("the request reaches the gate", || self.clock_reads.load(SeqCst) > reads);
+        connection
     }
 
     pub fn wire(&self) -> Wire {
@@ -117,7 +206,15 @@ impl Gated {
     /// Tells consent of an opening, and leaves it to the caller to put the project in its place.
     pub fn case(&self, number: u64) -> Case {
         let opening = self.consent.open(&format!("secret-{number}"));
-        Case { opening, number, revision: 0, document: "tides.md", answer: None, meanwhile: Box::new(|| {}) }
+        Case {
+            opening,
+            number,
+            revision: 0,
+            document: "tides.md",
+            answer: None,
+            peeked: None,
+            meanwhile: Box::new(|| {}),
+        }
     }
 
     pub fn open(&self, number: u64) {
@@ -221,6 +318,12 @@ pub fn outcome(wire: &Wire, message: &Value) -> Result<Value, String> {
     Err(reason)
 }
 
+/// The response to a request that [`Gated::begin`] has sent.
+#[track_caller]
+pub fn reply_on(connection: TcpStream) -> Reply {
+    Incoming::on(std::io::BufReader::new(connection)).finish().0
+}
+
 /// A call of `operation` that expects what `envelope` says.
 pub fn operation(operation: &str, envelope: &Value) -> Value {
     let mut params = json!({ "operation": operation });
@@ -269,58 +372,4 @@ pub fn approving(handle: impl Fn(&Received, &TcpStream) + Send + Sync + 'static)
     });
     mock.publish(|descriptor| descriptor["consent"] = json!({ "version": "1", "state": "project_open" }));
     mock
-}
-
-/// `examples/editor.rs`, running.
-pub struct Editor {
-    pub child: Child,
-    /// What it has printed besides the last line of each command.
-    pub said: Vec<String>,
-}
-
-impl Editor {
-    pub fn off(folder: &Path) -> Self {
-        Self { child: Child::start(&mut program(example_program("editor"), folder)), said: Vec::new() }
-    }
-
-    /// With sharing on, `project` open and its first line selected.
-    #[track_caller]
-    pub fn on(folder: &Path, project: &Path) -> Self {
-        let mut editor = Self::off(folder);
-        editor.ok("on").ok(format!("open {}", project.display())).ok("select 1 1");
-        editor
-    }
-
-    /// The line that ends a command's output.
-    #[track_caller]
-    pub fn run(&mut self, command: impl ToString) -> String {
-        self.child.say(command);
-        loop {
-            match self.child.line() {
-                line if ["ok", "warning", "error"].iter().any(|word| line.starts_with(word)) => return line,
-                line => self.said.push(line),
-            }
-        }
-    }
-
-    #[track_caller]
-    pub fn ok(&mut self, command: impl ToString) -> &mut Self {
-        assert_eq!(self.run(command), "ok");
-        self
-    }
-
-    /// The lines of `clients` or `drafts`.
-    #[track_caller]
-    pub fn list(&mut self, command: &str) -> Vec<String> {
-        self.said.clear();
-        self.ok(command).said.drain(..).filter(|line| line.starts_with(command.trim_end_matches('s'))).collect()
-    }
-}
-
-/// A folder for the editor, whose `a.txt` begins with `line`.
-pub fn project(line: &str) -> Scratch {
-    let project = Scratch::new();
-    project.write("a.txt", format!("{line}\nmore\n"));
-    project.write("b.txt", "other");
-    project
 }

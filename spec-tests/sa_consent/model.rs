@@ -139,7 +139,7 @@ impl Instance {
                 self.model.on = false;
             }
             "restart" => {
-                self.app = Gated::off();
+                self.app = Gated::off_by(self.app.way);
                 self.end("access_required", |_| true);
                 self.asked.iter_mut().for_each(|asked| (asked.state, asked.number) = ("access_required", 0));
                 self.model = Model::default();
@@ -241,11 +241,12 @@ impl Instance {
 }
 
 /// Runs one history, and returns the outcomes that it reached.
-fn history(seed: u64) -> BTreeSet<(&'static str, &'static str)> {
+pub fn history(way: Way, seed: u64, length: usize) -> BTreeSet<(&'static str, &'static str)> {
     let (mut rng, mut reached) = (Rng(seed), BTreeSet::new());
     let steps: Vec<_> = STEPS.iter().flat_map(|(step, weight, _)| vec![*step; *weight]).collect();
-    let mut instances = [(); 2].map(|()| Instance { app: Gated::off(), model: Model::default(), asked: Vec::new() });
-    for at in 0..1500 {
+    let mut instances =
+        [(); 2].map(|()| Instance { app: Gated::off_by(way), model: Model::default(), asked: Vec::new() });
+    for at in 0..length {
         instances.swap(0, rng.below(2));
         let ([this, other], step) = (&mut instances, *rng.pick(&steps));
         let take = std::panic::AssertUnwindSafe(|| {
@@ -267,18 +268,16 @@ fn history(seed: u64) -> BTreeSet<(&'static str, &'static str)> {
             this.check();
             outcome
         });
-        let outcome = std::panic::catch_unwind(take).unwrap_or_else(|_| panic!("seed {seed}, step {at}: {step}"));
+        let outcome =
+            std::panic::catch_unwind(take).unwrap_or_else(|_| panic!("{way:?}, seed {seed}, step {at}: {step}"));
         reached.extend(outcome.map(|outcome| (step, outcome)));
     }
     reached
 }
 
-#[test]
-fn ra_16_in_any_history_content_flows_only_under_a_live_grant_for_this_opening() {
-    let histories = [1, 2, 3, 4].map(|seed| std::thread::spawn(move || history(seed)));
-    let ended = histories.map(|history| history.join());
-    let reached: BTreeSet<_> = ended.into_iter().flat_map(Result::unwrap).collect();
+/// The outcomes in [`STEPS`] that are not among `reached`.
+#[allow(dead_code, reason = "only the long histories of the target `load` reach them all")]
+pub fn missed(reached: &BTreeSet<(&str, &str)>) -> Vec<(&'static str, &'static str)> {
     let wanted = STEPS.iter().flat_map(|(step, _, outcomes)| outcomes.split(' ').map(|outcome| (*step, outcome)));
-    let missed: Vec<_> = wanted.filter(|outcome| !reached.contains(outcome)).collect();
-    assert!(missed.is_empty(), "never reached: {missed:?}");
+    wanted.filter(|outcome| !reached.contains(outcome)).collect()
 }

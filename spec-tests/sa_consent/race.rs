@@ -47,9 +47,9 @@ fn converse(app: &Gated, approved: &Approved, seed: u64, report: Sender<(Option<
     None
 }
 
-#[test]
-fn ra_16_no_order_of_the_apps_calls_lets_a_conversation_cross_projects() {
-    let (app, approved) = (&Gated::start(), &Approved::default());
+/// Opens `count` projects, in each of six orders of the app's calls in turn, while three sessions converse.
+pub fn switch_projects(way: Way, count: u64) {
+    let (app, approved) = (&Gated::start_by(way), &Approved::default());
     thread::scope(|scope| {
         let (report, reports) = mpsc::channel();
         for (seed, report) in (0..).zip(vec![report; 3]) {
@@ -69,7 +69,7 @@ fn ra_16_no_order_of_the_apps_calls_lets_a_conversation_cross_projects() {
         let case = |number| Case { meanwhile: Box::new(thread::yield_now), ..app.case(number) };
         let put = |case| std::mem::replace(&mut *app.project.lock().unwrap(), case);
         let mut never_closed = Vec::new();
-        for number in 2..62 {
+        for number in 2..2 + count {
             match number % 6 {
                 // As the documentation has it: all under the app's lock.
                 0 => app.open(number),

@@ -1,4 +1,4 @@
-//! An MCP client for the bridge. It holds every message that it gets to RB.5, RB.6 and RB.7.
+//! An MCP client for the bridge. It holds every message that it gets to RB.1, RB.5, RB.6, RB.7 and RB.22.
 
 use crate::support::*;
 use serde_json::{Value, json};
@@ -7,11 +7,11 @@ use std::{path::Path, process::Command};
 pub struct Mcp {
     pub child: Child,
     pub modern: bool,
+    pub max_bytes: usize,
 }
 
-/// The app id of this process, and so of the providers in it.
-pub fn our_id() -> String {
-    ambient_context::discovery::Process::of(std::process::id()).unwrap().id
+pub fn cancel(id: Value) -> Value {
+    json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } })
 }
 
 impl Mcp {
@@ -20,13 +20,14 @@ impl Mcp {
     }
 
     pub fn of(command: &mut Command) -> Self {
-        Self { child: Child::start(command), modern: true }
+        let budget = command.get_args().find_map(|flag| flag.to_str()?.strip_prefix("--max-bytes=")?.parse().ok());
+        Self { child: Child::start(command), modern: true, max_bytes: budget.unwrap_or(30_000) }
     }
 
-    /// One that may read this process's plain provider, and its binding to that.
+    /// One that may read the app Notes, and its binding to that.
     #[track_caller]
     pub fn allowed(folder: &Path) -> (Self, Value) {
-        let mut mcp = Self::start(folder, &["--allow", &our_id()]);
+        let mut mcp = Self::start(folder, &["--allow", "Notes"]);
         let binding = mcp.granted(json!({}));
         (mcp, binding)
     }
@@ -42,6 +43,7 @@ impl Mcp {
     pub fn next(&self) -> Value {
         let line = self.child.line();
         assert!(line.split(|c: char| !c.is_ascii_hexdigit()).all(|run| run.len() < 64), "a token or ticket: {line}");
+        assert!(!line.contains(['\u{85}', '\u{2028}', '\u{2029}']), "more than one line to some readers");
         serde_json::from_str(&line).unwrap()
     }
 
@@ -59,10 +61,21 @@ impl Mcp {
         self.send(id, "tools/call", json!({ "name": tool, "arguments": arguments }));
     }
 
+    /// A tool's whole result.
+    #[track_caller]
+    pub fn result(&mut self, tool: &str, arguments: Value) -> Value {
+        let result = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"].take();
+        let text = result["content"][0]["text"].as_str().unwrap();
+        for length in [text.len(), result["structuredContent"].to_string().len()] {
+            assert!(length <= self.max_bytes, "{length} bytes, over the budget of {}", self.max_bytes);
+        }
+        result
+    }
+
     /// A tool's structured content, which for a refusal is `reason` and `message`.
     #[track_caller]
     pub fn tool(&mut self, tool: &str, arguments: Value) -> Value {
-        let result = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"].take();
+        let result = self.result(tool, arguments);
         let (content, text) = (&result["structuredContent"], result["content"][0]["text"].as_str().unwrap());
         assert_eq!(result["resultType"] == "complete", self.modern);
         assert_eq!(result["isError"] == true, content["reason"].is_string(), "{result}");
@@ -114,7 +127,13 @@ impl Mcp {
     /// The selected text that a binding gives, or the reason why it gives none.
     #[track_caller]
     pub fn read(&mut self, binding: &Value) -> String {
-        let result = self.current(binding);
+        self.selection(json!({ "binding": binding }))
+    }
+
+    /// The same for any arguments of `context_current`.
+    #[track_caller]
+    pub fn selection(&mut self, arguments: Value) -> String {
+        let result = self.tool("context_current", arguments);
         let selection = all_elements(&result["current"]["root"]).into_iter().find(|e| e["selected"] == true);
         selection.map_or(&result["reason"], |selection| &selection["content"][0]["text"]).as_str().unwrap().into()
     }

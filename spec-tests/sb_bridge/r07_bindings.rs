@@ -1,7 +1,7 @@
 //! B.3: bindings.
 
-use super::client::*;
-use crate::sa_consent::apps::*;
+use super::{client::*, plain::*};
+use crate::sa_consent::{apps::*, editor::*};
 use crate::support::*;
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -47,6 +47,28 @@ fn rb_07_a_provider_that_echoes_a_request_gives_away_neither_ticket_nor_token() 
 }
 
 #[test]
+fn rb_07_256_bindings_are_remembered_and_a_live_one_is_not_forgotten_for_room() {
+    let app = Gated::start();
+    let mut mcp = Mcp::start(&app.folder, &["--allow", "Vim"]);
+    let live = mcp.admitted(json!({}), || app.consent.approve(1));
+    let quitting = Plain::start(&app.folder, "Vim", "one");
+    let gone = mcp.granted(json!({ "app": "Vim" }));
+    quitting.child.finish();
+
+    let _vim = Plain::start(&app.folder, "Vim", "two");
+    let cycle = |mcp: &mut Mcp| {
+        let binding = mcp.granted(json!({ "app": "Vim" }));
+        mcp.tool("release_access", json!({ "binding": binding }));
+        binding
+    };
+    let released: Vec<_> = (2..256).map(|_| cycle(&mut mcp)).collect();
+    assert_eq!(mcp.read(&gone), "app_gone");
+    cycle(&mut mcp);
+    let reads = [&live, &gone, &released[0]].map(|binding| mcp.read(binding));
+    assert_eq!(reads, ["secret-1 at 0", "access_required", "access_revoked"]);
+}
+
+#[test]
 fn rb_08_a_binding_never_follows_a_switch_or_a_new_grant() {
     let app = Gated::start();
     let (mut mcp, mut old) = (Mcp::start(&app.folder, &[]), Vec::<Value>::new());
@@ -85,22 +107,6 @@ fn rb_08_after_a_restart_the_old_binding_is_gone_and_the_session_gets_its_drafts
 }
 
 #[test]
-fn rb_08_256_bindings_are_remembered_and_a_live_one_is_not_forgotten_for_room() {
-    let (app, project) = (App::start(), project("one"));
-    let (mut editor, mut mcp) = (Editor::on(&app.folder, &project), Mcp::start(&app.folder, &["--allow", &our_id()]));
-    let live = mcp.admitted(json!({}), || _ = editor.ok("approve 1"));
-    let cycle = |mcp: &mut Mcp| {
-        let binding = mcp.granted(json!({ "app": "Notes" }));
-        mcp.tool("release_access", json!({ "binding": binding }));
-        binding
-    };
-    let ended: Vec<_> = (1..256).map(|_| cycle(&mut mcp)).collect();
-    assert_eq!(mcp.read(&ended[0]), "access_revoked");
-    cycle(&mut mcp);
-    assert_eq!([&live, &ended[0], &ended[1]].map(|b| mcp.read(b)), ["one", "access_required", "access_revoked"]);
-}
-
-#[test]
 fn rb_09_asking_again_gives_the_same_binding_even_after_a_candidate_has_quit() {
     let (mut mcp, [first, mut second], _folders) = two_editors();
     let binding = mcp.pending(json!({}));
@@ -126,6 +132,34 @@ fn rb_09_an_app_that_fails_to_answer_once_gets_no_new_prompt() {
 }
 
 #[test]
+fn rb_09_asking_again_raises_a_prompt_in_each_instance_that_shows_none() {
+    let [folder, one, two] = [Scratch::new(), project("one"), project("two")];
+    let (mut mcp, mut first) = (Mcp::start(&folder, &[]), Editor::on(&folder, &one));
+    let binding = mcp.pending(json!({}));
+    let mut second = Editor::on(&folder, &two);
+    assert_eq!(mcp.pending(json!({})), binding);
+    assert_eq!([first.list("clients"), second.list("clients")], [["client 1 waiting: an MCP client"]; 2]);
+
+    // Opening a project takes the prompt down.
+    second.ok(format!("open {}", two.display())).ok("select 1 1");
+    assert_eq!(mcp.pending(json!({})), binding);
+    assert_eq!(first.list("clients"), ["client 1 waiting: an MCP client"]);
+    second.ok("approve 2");
+    assert_eq!(mcp.read(&binding), "two");
+}
+
+#[test]
+fn rb_09_asking_one_of_the_instances_that_show_the_prompt_is_told_to_wait_for_it() {
+    let (mut mcp, [mut first, _second], _folders) = two_editors();
+    let binding = mcp.pending(json!({}));
+    let one = json!({ "instance": mcp.instance(first.child.pid()) });
+    mcp.refused("request_access", one.clone(), "access_pending", &["approve the request"]);
+    first.ok("approve 1");
+    assert_eq!(mcp.read(&binding), "one");
+    assert_eq!(mcp.granted(one), binding);
+}
+
+#[test]
 fn rb_10_using_another_instance_of_an_app_releases_the_first() {
     let (mut mcp, [mut first, mut second], _folders) = two_editors();
     let [one, two] = [&first, &second].map(|editor| json!({ "instance": mcp.instance(editor.child.pid()) }));
@@ -135,6 +169,15 @@ fn rb_10_using_another_instance_of_an_app_releases_the_first() {
     let newer = mcp.admitted(two, || _ = second.ok("approve 1"));
     assert_eq!([mcp.read(&older), mcp.read(&newer)], ["access_revoked", "two"]);
     eventually("the first editor hears of it", || first.list("clients").is_empty());
+}
+
+#[test]
+fn rb_10_instances_of_an_app_without_consent_are_held_together() {
+    let folder = Scratch::new();
+    let apps = ["one", "two"].map(|text| Plain::start(&folder, "Vim", text));
+    let mut mcp = Mcp::start(&folder, &["--allow", "Vim"]);
+    let [older, newer] = apps.each_ref().map(|app| mcp.granted(json!({ "instance": app.instance })));
+    assert_eq!([mcp.read(&newer), mcp.read(&older)], ["two", "one"]);
 }
 
 #[test]
@@ -179,18 +222,48 @@ fn rb_11_the_prompt_names_the_client_in_one_harmless_line() {
 }
 
 #[test]
-fn rb_12_an_app_that_cannot_ask_is_read_only_if_its_id_is_allowed() {
+fn rb_12_allow_takes_an_apps_id_or_its_name_in_any_letter_case() {
     let mock = Mock::answering(example("answer"));
-    let mut mcp = Mcp::start(&mock.folder, &["--allow", "Notes", "--allow-sensitive", &our_id()]);
-    mcp.refused("request_access", json!({}), "access_required", &["--allow", &our_id()]);
+    mock.publish(|descriptor| descriptor["app"]["name"] = "Éditeur".into());
+    let (id, text) = (our_id(), "The Moon causes two tides a day.");
+    for (word, read) in
+        [(&*id, text), ("éDITEUR", text), ("Édit", "access_required"), (&id.to_uppercase(), "access_required")]
+    {
+        assert_eq!(Mcp::start(&mock.folder, &["--allow", word]).selection(json!({})), read, "--allow {word}");
+    }
+}
+
+#[test]
+fn rb_12_an_app_that_is_not_allowed_is_sent_nothing_and_the_refusal_says_what_to_add() {
+    let (mock, id) = (Mock::answering(example("answer")), our_id());
+    let mut mcp = Mcp::start(&mock.folder, &["--allow", "Vim", "--allow-sensitive", &id]);
+    let words =
+        [&format!("\"Notes\" (id {id})"), &format!("--allow {id}."), &format!("--allow-sensitive {id} "), "restart"];
+    for tool in ["context_current", "request_access"] {
+        mcp.refused(tool, json!({}), "access_required", &words);
+    }
     assert_eq!(mcp.tool("status", json!({}))["apps"][0]["access"], "not_allowed");
     assert!(mock.received().is_empty());
+}
 
+#[test]
+fn rb_12_allow_does_not_get_around_an_apps_consent() {
+    let app = Gated::start();
+    let mut mcp = Mcp::start(&app.folder, &["--allow", "Cases"]);
+    let binding = mcp.pending(json!({}));
+    assert_eq!([mcp.selection(json!({})), mcp.read(&binding)], ["access_required", "access_pending"]);
+}
+
+#[test]
+fn rb_12_an_allowed_app_is_read_and_located_with_a_plain_envelope() {
     let app = App::start();
     let (mut mcp, binding) = Mcp::allowed(&app.folder);
     let instance = &app.wire.descriptor["instance"];
     let context = json!({ "context_generation": 0, "working_revision": 0, "workspace_id": instance, "document": null });
-    assert_eq!(mcp.current(&binding), json!({ "context": context, "current": app.wire.read(CURRENT) }));
+    assert_eq!(
+        mcp.current(&binding),
+        json!({ "context": context, "current": without_display(app.wire.read(CURRENT)) })
+    );
     let locate = |id| json!({ "binding": binding, "id": id });
     assert_eq!(mcp.tool("context_locate", locate("sel-4"))["location"], example("location"));
     mcp.refused("context_locate", locate("sel-9"), "cannot_locate", &[]);
@@ -200,30 +273,4 @@ fn rb_12_an_app_that_cannot_ask_is_read_only_if_its_id_is_allowed() {
     drop(app.provider);
     assert_eq!(mcp.read(&binding), "app_gone");
     assert_eq!(mcp.tool("status", json!({}))["bindings"][0]["state"], "app_gone");
-}
-
-#[test]
-fn rb_12_an_app_that_can_ask_comes_first_and_its_refusal_leads_to_no_other() {
-    let (app, project) = (App::start(), project("one"));
-    let mut editor = Editor::on(&app.folder, &project);
-    let mut mcp = Mcp::start(&app.folder, &["--allow", &our_id(), "--allow", "editor"]);
-    mcp.pending(json!({}));
-    editor.ok("deny 1");
-    mcp.refused("request_access", json!({}), "access_denied", &[]);
-}
-
-#[test]
-fn rb_12_of_several_allowed_instances_the_caller_names_one_and_holds_one() {
-    let folder = Scratch::new();
-    let helpers = [(); 2].map(|()| {
-        let mut helper = Child::start(&mut command(&folder, &["serve"]));
-        helper.say(json!({ "root": { "id": "app", "role": "Application" } }));
-        (read_json(helper.line().as_ref())["instance"].take(), helper)
-    });
-    let mut mcp = Mcp::start(&folder, &["--allow", &our_id()]);
-    let instances = helpers.each_ref().map(|(instance, _)| instance.as_str().unwrap());
-    mcp.refused("request_access", json!({}), "several_instances", &instances);
-    let [older, newer] = instances.map(|instance| mcp.granted(json!({ "instance": instance })));
-    eventually("the helper has its line", || mcp.current(&newer)["current"]["instance"] == instances[1]);
-    assert_eq!(mcp.read(&older), "access_revoked");
 }

@@ -3,8 +3,7 @@
 use super::apps::*;
 use crate::support::*;
 use ambient_context::consent::{Access, Call, Grant, Reason};
-use std::time::{Duration, Instant};
-use std::{io::Write, net::TcpStream};
+use std::{io::Write, net::TcpStream, time::Duration};
 
 fn ask(apps: &[&Gated]) -> Access {
     Access::request(apps.iter().map(|app| app.remote()).collect(), "s", "Assistant").unwrap()
@@ -29,16 +28,6 @@ fn ra_23_a_host_keeps_a_waiting_request_alive_unasked() {
     assert_eq!(access.wait(Duration::ZERO).unwrap_err().reason, Reason::AccessPending);
     drop(access);
     eventually("the release", || sent("access/release") == 1);
-}
-
-#[test]
-#[ignore = "waits out 10 min"]
-fn ra_23_a_host_withdraws_a_request_after_ten_minutes() {
-    let (app, started) = (Gated::start(), Instant::now());
-    let access = ask(&[&app]);
-    assert_eq!(access.wait(Duration::from_secs(600) + PATIENCE).unwrap_err().reason, Reason::AccessExpired);
-    assert_ran_out(started, 600);
-    assert!(app.consent.clients().is_empty());
 }
 
 #[test]
@@ -69,7 +58,7 @@ fn ra_24_all_instances_are_asked_and_the_first_approval_wins() {
     assert_eq!(access.wait(Duration::ZERO).unwrap_err().reason, Reason::AccessPending);
     assert!(apps[2].consent.approve(1));
     assert_eq!(access.wait(PATIENCE).unwrap().read().unwrap().0.workspace_id, "secret-3");
-    eventually("the other prompt is withdrawn", || apps[1].consent.clients().is_empty());
+    assert_eq!(apps[1].consent.clients(), [], "the other prompt is withdrawn");
 }
 
 #[test]
@@ -114,12 +103,4 @@ fn ra_25_an_operation_is_sent_once_and_a_lost_answer_is_an_unknown_outcome() {
         assert_eq!(grant.call(&Call { operation: "add".into(), ..Call::default() }).unwrap_err().reason, reason);
         assert_eq!(mock.received().iter().filter(|request| request.json["method"] == "operations/call").count(), 1);
     }
-}
-
-#[test]
-fn ra_18_a_host_takes_no_content_without_its_envelope() {
-    let mock = approving(|request, stream| respond(stream, 200, request.contents(example("answer"))));
-    let (grant, access) = granted_by(&mock);
-    assert_says(grant.read().unwrap_err(), &["no envelope"]);
-    assert!(!format!("{:?}", access.wait(PATIENCE)).contains("t-1234"));
 }

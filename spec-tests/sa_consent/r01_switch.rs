@@ -1,9 +1,11 @@
 //! A.1: opting in, and the master switch.
 
-use super::apps::*;
+use super::{apps::*, editor::*};
 use crate::support::*;
+use ambient_context::consent::{Consent, Event, Opening, Project};
+use ambient_context::{Answer, Provider, Source, SourceError};
 use serde_json::json;
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{cell::Cell, fs, os::unix::fs::PermissionsExt, rc::Rc, sync::mpsc, thread};
 
 const EXTENSION: &str = "rs.ambient-context/consent";
 
@@ -67,24 +69,98 @@ fn ra_02_off_leaves_nothing_and_on_is_a_new_instance() {
 
 #[test]
 fn ra_02_dropping_consent_turns_it_off() {
-    let (app, consent) = (Gated::off(), ambient_context::consent::Consent::new(drop));
+    let (app, consent) = (Gated::off(), Consent::new(drop));
     consent.turn_on(app.builder(), app.project.clone()).unwrap();
     let _opening = consent.open("outlives it");
     drop(consent);
     assert!(app.folder.files().is_empty());
 }
 
+/// A project that cannot leave its thread. It counts its reads.
+struct Local(Opening, Rc<Cell<u32>>);
+
+impl Source for Local {
+    fn current(&self) -> Result<Answer, SourceError> {
+        self.1.update(|reads| reads + 1);
+        Ok(selecting("secret"))
+    }
+}
+
+impl Project for Local {
+    fn opening(&self) -> &Opening {
+        &self.0
+    }
+}
+
+#[test]
+fn ra_02_the_thread_that_owns_the_project_can_end_sharing_while_reads_are_queued() {
+    for ending in ["turn off", "drop consent", "drop the inbox"] {
+        let (folder, reads, (wake, wakes)) = (Scratch::new(), Rc::new(Cell::new(0)), mpsc::channel());
+        let (consent, inbox) = Consent::with_inbox(move || _ = wake.send(()));
+        consent.turn_on_with_inbox(Provider::builder("Cases", "1.0").folder(&folder), &inbox).unwrap();
+        let mut project = Some(Local(consent.open("brakes"), reads.clone()));
+
+        let access = ask(&folder, "s", "Assistant");
+        wakes.recv_timeout(PATIENCE).unwrap();
+        let [Event::Requested(client)] = &inbox.run(&mut project)[..] else { panic!("expected one prompt") };
+        assert!(consent.approve(client.number));
+        let grant = access.wait(PATIENCE).unwrap();
+        let queue_a_read = || {
+            let grant = grant.clone();
+            let reader = thread::spawn(move || grant.read().is_ok());
+            wakes.recv_timeout(PATIENCE).unwrap();
+            reader
+        };
+        let served = queue_a_read();
+        assert_eq!(inbox.run(&mut project), []);
+        assert!(served.join().unwrap());
+
+        let queued = [queue_a_read(), queue_a_read()];
+        if ending == "drop the inbox" {
+            drop(inbox);
+        } else {
+            if ending == "turn off" {
+                consent.turn_off()
+            } else {
+                drop(consent)
+            }
+            assert!(folder.files().is_empty());
+            assert_eq!(inbox.run(&mut project), []);
+        }
+        assert_eq!((queued.map(|reader| reader.join().unwrap()), reads.get()), ([false; 2], 1), "{ending}");
+    }
+}
+
+#[test]
+fn ra_02_the_editor_starts_with_sharing_off_and_survives_wrong_commands() {
+    let (folder, project) = (Scratch::new(), project("one"));
+    let mut editor = Editor::off(&folder);
+    for wrong in ["close", "show a.txt", "drafts", "open", "open /dev/null/none", "approve", "approve 1", "deny 1", "x"]
+    {
+        assert_says(editor.run(wrong), &["error: "]);
+    }
+    editor.ok(format!("\u{feff}open {}\r", project.display()));
+    for wrong in ["select 0 1", "select 2 1", "select 1 3", "select 1", "show c.txt", "revoke 1", "accept 1"] {
+        assert_says(editor.run(wrong), &["error: "]);
+    }
+    for (command, files) in [("select 1 2", 0), ("on", 1), ("close", 1), ("off", 0), ("on", 1)] {
+        editor.ok(command);
+        assert_eq!(folder.files().len(), files, "after {command}");
+    }
+    assert_says(editor.run("quit"), &["ok"]);
+    assert!(editor.child.wait().status.success() && folder.files().is_empty());
+}
+
 #[test]
 fn ra_03_the_descriptor_says_only_whether_a_project_is_open() {
     let app = Gated::off();
     app.on();
-    let published = || read_json(&app.folder.join(&app.folder.files()[0]));
-    let mut expected = published();
+    let mut expected = app.descriptor();
     assert_eq!(expected["consent"], json!({ "version": "1", "state": "no_project" }));
     for (project, state) in [(Some(1), "project_open"), (Some(2), "project_open"), (None, "no_project")] {
         project.map_or_else(|| app.close(), |number| app.open(number));
         expected["consent"]["state"] = state.into();
-        assert_eq!(published(), expected);
+        assert_eq!(app.descriptor(), expected);
     }
 }
 

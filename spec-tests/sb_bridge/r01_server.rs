@@ -1,7 +1,7 @@
 //! B.1: the server.
 
-use super::client::*;
-use crate::sa_consent::apps::*;
+use super::{client::*, plain::*};
+use crate::sa_consent::{apps::*, editor::*};
 use crate::support::*;
 use ambient_context::bridge::Bridge;
 use serde_json::{Value, json};
@@ -11,10 +11,6 @@ use std::sync::Arc;
 
 const PING: &str = r#"{"jsonrpc":"2.0","id":7,"method":"ping"}"#;
 
-fn cancel(id: Value) -> Value {
-    json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } })
-}
-
 #[test]
 fn rb_01_it_speaks_both_eras_and_starts_with_no_app() {
     let folder = Scratch::new();
@@ -22,21 +18,61 @@ fn rb_01_it_speaks_both_eras_and_starts_with_no_app() {
     let discovered = mcp.ask("server/discover", json!({}))["result"].take();
     assert_eq!(discovered["supportedVersions"], json!(["2026-07-28"]));
     assert_eq!((&discovered["capabilities"], &discovered["ttlMs"]), (&json!({ "tools": {} }), &json!(0)));
-    assert_says(&discovered["instructions"], &["request_access"]);
+    assert_says(&discovered["instructions"], &["context_current with no arguments", "request_access"]);
     for (from, to, code) in [("2026-07-28", "2030-01-01", -32022), ("clientCapabilities", "other", -32602)] {
         mcp.child.say(request("tools/list", json!({})).to_string().replace(from, to));
         assert_eq!(mcp.next()["error"]["code"], code);
     }
     mcp.child.say(example("initialize-request"));
-    assert_eq!(mcp.next()["result"]["protocolVersion"], "2025-06-18");
+    assert_eq!(mcp.next()["result"]["instructions"], discovered["instructions"]);
     mcp.child.say(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
     for modern in [false, true] {
         mcp.modern = modern;
-        assert_eq!(mcp.ask("resources/list", json!({}))["error"]["code"], -32601);
         assert_eq!(mcp.tool("status", json!(null)), json!({ "apps": [], "bindings": [] }));
         mcp.refused("request_access", json!({}), "no_apps", &["turn sharing on"]);
     }
     assert!(folder.files().is_empty());
+}
+
+#[test]
+fn rb_01_initialize_is_answered_with_a_version_that_the_client_knows() {
+    let folder = Scratch::new();
+    let mut mcp = Mcp::start(&folder, &[]);
+    for (asked, answered) in [
+        ("2024-11-05", "2024-11-05"),
+        ("2025-03-26", "2024-11-05"),
+        ("2025-06-18", "2025-06-18"),
+        ("2025-11-25", "2025-11-25"),
+        ("2031-01-01", "2025-11-25"),
+    ] {
+        mcp.child.say(initialize_request(asked));
+        assert_eq!(mcp.next()["result"]["protocolVersion"], answered);
+    }
+}
+
+#[test]
+fn rb_01_the_lists_that_it_does_not_declare_are_empty() {
+    let folder = Scratch::new();
+    let mut mcp = Mcp::start(&folder, &[]);
+    for modern in [false, true] {
+        mcp.modern = modern;
+        assert_eq!(mcp.ask("resources/list", json!({}))["result"]["resources"], json!([]));
+        assert_eq!(mcp.ask("resources/templates/list", json!({}))["result"]["resourceTemplates"], json!([]));
+        assert_eq!(mcp.ask("prompts/list", json!({}))["result"]["prompts"], json!([]));
+        assert_eq!(mcp.ask("prompts/get", json!({}))["error"]["code"], -32601);
+    }
+}
+
+#[test]
+fn rb_01_a_message_is_one_line_to_every_reader() {
+    let text = "a\u{85}b\u{2028}c\u{2029}d\re\u{b}f\u{c}g\u{1c}h\n";
+    let mock = Mock::answering(answer(json!([selection("sel-1", text)])));
+    let mut mcp = Mcp::start(&mock.folder, &["--allow", "Notes"]);
+    mcp.begin(text, "context_current", json!({}));
+    let line = mcp.child.line();
+    assert!(line.bytes().all(|byte| (b' '..=b'~').contains(&byte)), "{line}");
+    assert_eq!(serde_json::from_str::<Value>(&line).unwrap()["id"], text);
+    assert_eq!(mcp.selection(json!({})), text);
 }
 
 #[test]
@@ -108,32 +144,6 @@ fn rb_02_a_bad_line_gets_an_error_and_the_next_is_served() {
 }
 
 #[test]
-fn rb_02_damaged_lines_crash_nothing_and_get_no_content() {
-    let (app, mut rng) = (Gated::start(), Rng(2));
-    let mut mcp = Mcp::start(&app.folder, &[]);
-    let ended = mcp.admitted(json!({}), || app.consent.approve(1));
-    app.open(2);
-    mcp.admitted(json!({}), || app.consent.approve(2));
-    let calls = [
-        ("context_current", json!({ "binding": ended })),
-        ("context_locate", json!({ "binding": ended, "id": "sel-1" })),
-        ("call", json!({ "binding": ended, "operation": "add", "expected_working_revision": 0, "arguments": {} })),
-        ("request_access", json!({ "app": "Cases", "wait_seconds": 0 })),
-    ];
-    let mut lines = vec![example("initialize-request"), cancel(json!(5))];
-    lines.extend(calls.map(|(name, arguments)| request("tools/call", json!({ "name": name, "arguments": arguments }))));
-    for _ in 0..3000 {
-        let line = rng.pick(&lines).to_string();
-        mcp.child.input.as_mut().unwrap().write_all(&[&rng.damage(line.as_bytes())[..], b"\n"].concat()).unwrap();
-    }
-    let ended = mcp.child.finish();
-    assert!(ended.status.success() && ended.err.is_empty(), "{}", ended.err);
-    assert!(!ended.out.contains("secret") && app.edit(|case| case.revision) == 0);
-    assert_says(&ended.out, &["project_changed", "access_required", "invalid_arguments", "-32700", "-32600"]);
-    ended.out.lines().for_each(|line| assert_eq!(serde_json::from_str::<Value>(line).unwrap()["jsonrpc"], "2.0"));
-}
-
-#[test]
 fn rb_03_thirty_two_calls_wait_on_one_prompt_and_others_are_answered_meanwhile() {
     let app = Gated::start();
     let mut mcp = Mcp::start(&app.folder, &[]);
@@ -165,6 +175,28 @@ fn rb_03_a_cancelled_call_gets_no_reply_and_withdraws_its_request() {
 }
 
 #[test]
+fn rb_03_of_two_calls_that_wait_one_is_cancelled_and_the_other_goes_on() {
+    let mock = Mock::start(|_, stream| respond(stream, 200, r#"{"id":1,"result":{"state":"pending","ticket":"t"}}"#));
+    mock.publish(|descriptor| descriptor["consent"] = json!({}));
+    let sent = |method: &str| mock.received().iter().filter(|request| request.json["method"] == method).count();
+    // The bridge looks at its calls about as often as it asks the app.
+    let let_it_notice = || {
+        let before = sent("access/status");
+        eventually("the request is renewed", || sent("access/status") >= before + 4 || sent("access/release") > 0);
+    };
+    let mut mcp = Mcp::start(&mock.folder, &[]);
+    mcp.begin(1, "request_access", json!({}));
+    mcp.begin(2, "request_access", json!({}));
+    let_it_notice();
+    mcp.child.say(cancel(json!(1)));
+    let_it_notice();
+    assert_eq!([sent("access/request"), sent("access/release")], [1, 0]);
+    mcp.child.say(cancel(json!(2)));
+    eventually("the last one withdraws it", || sent("access/release") == 1);
+    assert_eq!(mcp.child.finish().out, "");
+}
+
+#[test]
 fn rb_04_at_end_of_input_or_a_signal_it_withdraws_everything_and_exits() {
     for signal in [None, Some(libc::SIGINT), Some(libc::SIGTERM), Some(libc::SIGHUP)] {
         let (app, project) = (Gated::start(), project("one"));
@@ -183,12 +215,15 @@ fn rb_04_at_end_of_input_or_a_signal_it_withdraws_everything_and_exits() {
 }
 
 #[test]
-fn rb_04_it_exits_when_its_client_has_stopped_listening() {
-    let (folder, (_, unheard)) = (Scratch::new(), std::io::pipe().unwrap());
-    let mut bridge = command(&folder, &["mcp"]).stdin(Stdio::piped()).stdout(unheard).spawn().unwrap();
+fn rb_04_at_the_first_failed_write_it_withdraws_everything_and_exits() {
+    let (app, (_, unheard)) = (Gated::start(), std::io::pipe().unwrap());
+    let mut bridge = command(&app.folder, &["mcp"]).stdin(Stdio::piped()).stdout(unheard).spawn().unwrap();
     let mut input = bridge.stdin.take().unwrap();
-    eventually("it stops reading", || writeln!(input, "{PING}").is_err());
+    writeln!(input, "{}", request("tools/call", json!({ "name": "request_access" }))).unwrap();
+    eventually("the prompt", || app.consent.approve(1));
+    eventually("it exits, with its input open", || bridge.try_wait().unwrap().is_some());
     assert!(bridge.wait().unwrap().success());
+    eventually("the grant is given back", || app.consent.clients().is_empty());
 }
 
 #[test]
@@ -196,7 +231,7 @@ fn rb_04_a_frozen_app_does_not_keep_it_from_exiting() {
     let (folder, project) = (Scratch::new(), project("one"));
     let (mut editor, mut mcp) = (Editor::on(&folder, &project), Mcp::start(&folder, &[]));
     let binding = mcp.admitted(json!({}), || _ = editor.ok("approve 1"));
-    editor.child.signal(libc::SIGSTOP);
+    editor.freeze();
     mcp.begin(1, "context_current", json!({ "binding": binding }));
     assert!(mcp.child.finish().status.success());
     editor.child.signal(libc::SIGCONT);

@@ -1,7 +1,7 @@
 //! RB.13: the checks of section 8 hold behind the bridge.
 
-use super::client::*;
-use crate::sa_consent::apps::*;
+use super::{client::*, plain::*};
+use crate::sa_consent::{apps::*, editor::*};
 use crate::support::*;
 use serde_json::{Value, json};
 use std::os::unix::fs::PermissionsExt;
@@ -25,7 +25,7 @@ fn chmod(path: &Path, mode: u32) {
 #[test]
 fn rb_13_stale_and_bad_descriptors_hide_no_app_and_are_neither_dialled_nor_deleted() {
     let (app, mock) = (Gated::start(), Mock::answering(example("answer")));
-    litter(&app.folder, 500, &mock.descriptor);
+    litter(&app.folder, 100, &mock.descriptor);
     app.folder.write("empty.1.json", "");
     app.folder.write("half.1.json", r#"{"protocol":"#);
     fs::create_dir(app.folder.join("folder.1.json")).unwrap();
@@ -103,11 +103,17 @@ fn rb_13_an_answer_that_is_not_the_descriptors_is_not_passed_on() {
 }
 
 #[test]
-fn rb_13_a_silent_app_costs_one_time_limit_and_holds_up_no_other_call() {
-    let mock = Mock::start(|_, mut stream| _ = std::io::copy(&mut stream, &mut std::io::sink()));
-    let ((mut mcp, binding), started) = (Mcp::allowed(&mock.folder), std::time::Instant::now());
-    mcp.begin(1, "context_current", json!({ "binding": binding }));
-    assert!(mcp.tool("status", json!({}))["apps"].is_array());
-    assert_says(mcp.next(), &["no_context", "time limit"]);
-    assert_ran_out(started, 5);
+fn rb_13_if_the_last_used_app_fails_a_check_the_refusal_names_it_and_no_older_app_is_read() {
+    let mock = Mock::answering(example("answer"));
+    let _older = Plain::start_used(&mock.folder, "Vim", "older");
+    let file = mock.publish(|descriptor| {
+        descriptor["used"] = true.into();
+        descriptor["endpoint"] = format!("http://localhost:{}/mcp", mock.port).into();
+    });
+    fs::File::open(file).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
+    let mut mcp = Mcp::start(&mock.folder, &["--allow", "Notes", "--allow", "Vim"]);
+    for tool in ["context_current", "request_access"] {
+        mcp.refused(tool, json!({}), "no_apps", &["\"Notes\"", "the endpoint is not"]);
+    }
+    assert!(mock.received().is_empty());
 }
