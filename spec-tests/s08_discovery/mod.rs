@@ -1,22 +1,26 @@
 //! Section 8: discovery.
 
-mod descriptor;
-mod finding;
-mod lifetime;
-mod profile;
-mod reading;
+mod r01_descriptor;
+mod r05_lifetime;
+mod r08_finding;
+mod r12_reading;
+mod r18_profile;
+mod r23_last_use;
 
 use crate::support::*;
 use ambient_context::discovery::{Folder, Process};
 use ambient_context::{Provider, rules::Builder};
 use serde_json::{Value, json};
 use std::fs::{self, Permissions};
-use std::os::unix::{fs::PermissionsExt, process::CommandExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 /// No system has a process with this id, or with a higher one.
 const DEAD: u32 = 2_000_000_000;
+
+const QUICK: Duration = Duration::from_millis(1);
 
 fn us() -> Process {
     Process::of(std::process::id()).unwrap()
@@ -58,17 +62,35 @@ fn refusal(folder: &Path, pid: u32) -> String {
     host_in(folder).read(pid).unwrap_err().to_string()
 }
 
-/// A child that runs `cat`, or a copy of it, and is no provider.
-fn bystander(cat: impl AsRef<Path>) -> (Child, Process) {
-    let mut child = Child::start(Command::new(cat.as_ref()).arg0("cat"));
+/// A child that is no provider.
+fn bystander() -> (Child, Process) {
+    let mut child = Child::start(&mut Command::new("/bin/cat"));
     child.say("running");
     assert_eq!(child.line(), "running");
     let process = Process::of(child.pid()).unwrap();
     (child, process)
 }
 
+/// A provider of this process that gives SPEC.md's example answer.
+fn mock() -> Mock {
+    Mock::answering(example("answer"))
+}
+
+fn modified(file: &Path) -> SystemTime {
+    file.metadata().unwrap().modified().unwrap()
+}
+
+fn make_old(file: &Path) {
+    fs::File::open(file).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+}
+
+fn await_heartbeat(file: &Path) {
+    make_old(file);
+    eventually("the file is touched", || modified(file) != SystemTime::UNIX_EPOCH);
+}
+
 /// Waits until a child has stopped or exited, as `state` says, and leaves it unreaped.
-fn until(child: &Child, state: i32) {
+fn await_state(child: &Child, state: i32) {
     // SAFETY: the struct is plain numbers, and outlives the call.
     assert_eq!(unsafe { libc::waitid(libc::P_PID, child.pid(), &mut std::mem::zeroed(), state | libc::WNOWAIT) }, 0);
 }
@@ -88,23 +110,13 @@ fn claim_helper(mock: &Mock, app: &Process, helper: u32, change: impl FnOnce(&mu
     mock.folder.write(&format!("{}.{}.for.{helper}.json", app.id, app.pid), descriptor.to_string())
 }
 
-/// Starts `serve`, as a helper of this process whose selected text is its own pid.
-fn launch_helper(folder: &Path, focused: bool) -> Child {
-    let mut helper = Child::start(&mut command(folder, &["serve", "--via", "test"]));
-    let content = json!([{ "type": "text", "text": helper.pid().to_string() }]);
-    let selection = json!({ "id": "sel-1", "role": "Text", "selected": true, "focused": focused, "content": content });
-    helper.say(json!({ "root": { "id": "app", "role": "Application", "children": [selection] } }));
-    helper
-}
-
-/// The same, once it answers.
+/// Starts a helper of this process, whose selected text is the helper's own pid.
 fn helper(folder: &Path, focused: bool) -> Child {
-    let helper = launch_helper(folder, focused);
-    helper.line();
-    let remotes = host_in(folder).find(us().pid).unwrap();
-    let remote = remotes.iter().find(|remote| remote.descriptor().pid == helper.pid()).unwrap();
-    eventually("the helper has its first line", || remote.read().is_ok());
-    helper
+    let mut helper = Serving::start(folder, &[]);
+    let mut line = line_selecting(&helper.process.pid().to_string());
+    line["root"]["children"][0]["focused"] = focused.into();
+    helper.takes(line);
+    helper.process
 }
 
 /// The folders that hold a process's private sockets.
@@ -113,7 +125,7 @@ fn socket_folders(pid: u32) -> Vec<String> {
     names.filter(|name| name.starts_with(&format!("ambient-context.{pid}."))).collect()
 }
 
-/// How many files and sockets this process has open, and on Linux how many threads it has.
-fn held() -> [usize; 2] {
-    ["/dev/fd", "/proc/self/task"].map(|list| fs::read_dir(list).map_or(0, Iterator::count))
+/// How many files and sockets this process has open.
+fn open_files() -> usize {
+    fs::read_dir("/dev/fd").unwrap().count()
 }

@@ -1,10 +1,13 @@
 //! Appendix C: the command, run as a user runs it.
 
-mod asking;
-mod every;
-mod folder;
-mod reading;
-mod serve;
+mod r01_every_subcommand;
+mod r06_read;
+mod r08_ask;
+mod r09_watch_and_locate;
+mod r11_folder;
+mod r13_serve;
+mod r18_last_and_selection;
+mod r20_more_input;
 
 use crate::support::*;
 use serde_json::{Value, json};
@@ -52,35 +55,6 @@ fn parsed(line: String) -> Value {
     serde_json::from_str(&line).unwrap()
 }
 
-/// A provider's process. It is asked to end and not killed, so that it removes its private socket.
-struct Running(Option<Child>);
-
-impl Running {
-    fn start(mut command: Command) -> Self {
-        Self(Some(Child::start(&mut command)))
-    }
-}
-
-impl std::ops::Deref for Running {
-    type Target = Child;
-
-    fn deref(&self) -> &Child {
-        self.0.as_ref().unwrap()
-    }
-}
-
-impl std::ops::DerefMut for Running {
-    fn deref_mut(&mut self) -> &mut Child {
-        self.0.as_mut().unwrap()
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.take_if(|_| !std::thread::panicking()).map(Child::finish);
-    }
-}
-
 /// SPEC.md's example answer, with a change.
 fn mock_with(change: impl FnOnce(&mut Value)) -> Mock {
     let mut answer = example("answer");
@@ -88,7 +62,26 @@ fn mock_with(change: impl FnOnce(&mut Value)) -> Mock {
     Mock::answering(answer)
 }
 
-/// A line for `serve` whose root has these children.
-fn state(children: Value) -> Value {
-    json!({ "root": { "id": "app", "role": "Application", "children": children } })
+/// A socket that is shut is as a closed pipe, even while another test's fork holds a copy of its other end.
+fn closed_pipe() -> std::os::fd::OwnedFd {
+    let (socket, _) = std::os::unix::net::UnixStream::pair().unwrap();
+    let _ = socket.shutdown(std::net::Shutdown::Write);
+    socket.into()
+}
+
+/// A mock whose root has these children.
+fn mock_showing(children: Value) -> Mock {
+    mock_with(|answer| answer["root"] = line_with(children)["root"].take())
+}
+
+/// `read`, on a desktop that says that `pid` is in front.
+#[cfg(target_os = "linux")]
+fn read_with_in_front(pid: u32, folder: &Path, desktop: &Scratch) -> Command {
+    // A shell writes it, because a file that this process has open when a test forks cannot be run.
+    let xprop = format!("#!/bin/sh\ncase $1 in -root) echo 'is 0x7' ;; *) echo 'pid = {pid}' ;; esac");
+    let install = ["-ec", r#"printf '%s\n' "$0" >xprop; chmod +x xprop"#, &xprop];
+    assert!(Command::new("/bin/sh").args(install).current_dir(desktop).status().unwrap().success());
+    let mut read = patient(folder, "read");
+    read.env("PATH", &**desktop).env("DISPLAY", "none");
+    read
 }

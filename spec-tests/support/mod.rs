@@ -142,3 +142,6 @@ impl Rng {
         bytes
     }
 }
+
+mod serving;
+pub use serving::*;

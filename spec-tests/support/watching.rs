@@ -5,6 +5,7 @@ use ambient_context::{Answer, SourceError};
 use std::sync::mpsc;
 
 /// The next line that is not blank.
+#[allow(dead_code, reason = "only the load tests wait for a comment")]
 pub fn next_line(watch: &mut Incoming) -> Option<String> {
     std::iter::from_fn(|| watch.line()).find(|line| !line.is_empty())
 }

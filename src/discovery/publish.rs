@@ -20,7 +20,7 @@ pub struct Publication {
     /// The process that published it.
     owner: u32,
     /// Dropping it ends the heartbeat's thread.
-    _heartbeat: mpsc::Sender<()>,
+    heartbeat: Option<mpsc::Sender<()>>,
 }
 
 struct Published {
@@ -63,7 +63,7 @@ impl Folder {
 
         let (sender, stop) = mpsc::channel();
         let publication =
-            Publication { path, published: published.clone(), owner: std::process::id(), _heartbeat: sender };
+            Publication { path, published: published.clone(), owner: std::process::id(), heartbeat: Some(sender) };
         let beat_until_stopped = move || {
             while stop.recv_timeout(heartbeat) == Err(RecvTimeoutError::Timeout) {
                 beat(&mut lock(&published));
@@ -107,9 +107,11 @@ impl Publication {
 
 impl Drop for Publication {
     fn drop(&mut self) {
-        // R8.5: a forked child leaves its parent's file alone.
         if self.owner == std::process::id() {
             withdraw(&mut lock(&self.published));
+        } else {
+            // R8.5: we are a forked child. The file and the heartbeat's thread are our parent's.
+            std::mem::forget(self.heartbeat.take());
         }
     }
 }

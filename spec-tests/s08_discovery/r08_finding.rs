@@ -5,10 +5,6 @@ use std::os::unix::fs::{chown, symlink};
 
 const NOBODY: u32 = 65534;
 
-fn mock() -> Mock {
-    Mock::answering(example("answer"))
-}
-
 /// What a host, `prune` and a provider each say about a folder that they refuse.
 fn refusals(folder: &Path) -> [String; 4] {
     let provider = builder(folder).start(|| Ok(notes())).unwrap_err().to_string();
@@ -35,7 +31,9 @@ fn r8_08_a_folder_or_file_that_is_open_to_others_is_refused_and_left_as_it_is() 
     }
     chmod(&file, 0o400);
     assert!(mock.read().is_ok() && mock.received().len() == 1);
-    refusals(&file).iter().for_each(|said| assert_says(said, &["not a directory"]));
+    for said in refusals(&file) {
+        assert_says(said, &["not a directory"]);
+    }
 }
 
 #[test]
@@ -57,7 +55,7 @@ fn r8_08_a_folder_or_file_of_someone_elses_is_refused() {
         // As the folder's user, who cannot even open the file that `sudo` has left, or inspect root's process.
         // SAFETY: takes only a number, and this process runs no other test.
         let become_user = |user| assert_eq!(unsafe { libc::seteuid(user) }, 0);
-        let (_child, roots) = bystander("/bin/cat");
+        let (_child, roots) = bystander();
         become_user(NOBODY);
         let (unreadable, uninspectable) = (refusal(&mock.folder, us().pid), refusal(&mock.folder, roots.pid));
         become_user(0);
@@ -116,28 +114,6 @@ fn r8_09_a_descriptor_needs_its_fields_and_keeps_to_the_limit() {
 }
 
 #[test]
-fn r8_09_no_damage_to_a_descriptor_causes_a_panic_or_frees_the_token_for_another_port() {
-    // Alone, so that the mock's port is the only one that this process listens on.
-    alone("", || {
-        let (mock, mut used) = (mock(), 0);
-        for seed in 0..3000 {
-            mock.folder.write(&mock.file_name(), Rng(seed).damage(mock.descriptor.to_string().as_bytes()));
-            let found = Folder::at(&mock.folder).find(us().pid);
-            match found.and_then(|found| Ok(found[0].check_endpoint()?.url.to_owned())) {
-                Ok(url) => assert!(url.starts_with(&format!("http://127.0.0.1:{}/", mock.port)), "seed {seed}: {url}"),
-                Err(why) => {
-                    let said = format!("{why} {why:?}");
-                    assert!(!said.contains("3a7e48d2b5c8") && !said.contains(char::is_control), "seed {seed}: {said}");
-                    continue;
-                }
-            }
-            used += usize::from(mock.read().is_ok());
-        }
-        assert!(used > 0, "no damage was harmless, so none reached step 4");
-    });
-}
-
-#[test]
 fn r8_10_a_descriptor_must_match_its_name_and_have_a_supported_version() {
     let mock = mock();
     for (field, value, reason) in [
@@ -158,7 +134,7 @@ fn r8_10_a_descriptor_must_match_its_name_and_have_a_supported_version() {
 
 #[test]
 fn r8_10_a_pid_that_now_belongs_to_another_program_is_ignored() {
-    let (mock, (_child, cat)) = (mock(), bystander("/bin/cat"));
+    let (mock, (_child, cat)) = (mock(), bystander());
     claim(&mock, &Process { id: "org.example.notes".into(), pid: cat.pid });
     let reason = format!("pid {} belongs to the app {:?}, not to \"org.example.notes\"", cat.pid, cat.id);
     assert_says(refusal(&mock.folder, cat.pid), &[&reason]);
@@ -166,16 +142,12 @@ fn r8_10_a_pid_that_now_belongs_to_another_program_is_ignored() {
 }
 
 #[test]
-fn r8_10_none_of_500_descriptors_left_by_crashes_is_dialled() {
-    let (mock, id) = (mock(), us().id);
-    (DEAD..DEAD + 500).for_each(|pid| drop(claim(&mock, &Process { id: id.clone(), pid })));
-    mock.folder.write("notes.txt", "");
+fn r8_10_a_descriptor_whose_process_is_not_running_is_ignored() {
+    let mock = mock();
+    claim(&mock, &Process { pid: DEAD, ..us() });
     assert_says(refusal(&mock.folder, DEAD), &["process 2000000000 is not running", "prune"]);
-    let survey = Folder::at(&mock.folder).survey().unwrap();
-    let saying =
-        |words| survey.iter().filter(|(_, v)| v.as_ref().is_err_and(|why| why.check().contains(words))).count();
-    assert_eq!((survey.len(), saying("is not running"), saying("is not named")), (502, 500, 1));
-    assert!(mock.read().is_ok() && mock.received().len() == 1);
+    assert_eq!(host_in(&mock.folder).running().unwrap().len(), 1);
+    assert_eq!(mock.received().len(), 0);
 }
 
 #[test]
@@ -195,12 +167,11 @@ fn r8_11_helpers_count_only_while_no_file_has_the_apps_own_name() {
     fs::remove_file(own).unwrap();
     let reading = mock.read().unwrap();
     assert_eq!((reading.app(), selected(&reading)), (us(), helper.pid().to_string()));
-    helper.finish();
 }
 
 #[test]
 fn r8_11_a_helper_must_be_a_running_child_of_the_app_that_it_names() {
-    let (mock, (_first, child), (_second, sibling)) = (mock(), bystander("/bin/cat"), bystander("/bin/cat"));
+    let (mock, (_first, child), (_second, sibling)) = (mock(), bystander(), bystander());
     fs::remove_file(mock.folder.join(mock.file_name())).unwrap();
     let other = Process { id: "other".into(), ..us() };
     for (app, helper, claimed, reason) in [

@@ -1,88 +1,12 @@
 //! 9.2: the rules for hosts.
 
+use super::played::*;
 use crate::support::*;
-use ambient_context::rules::{Watch, Withheld};
-use ambient_context::{Host, Location, NoContext, Reading, discovery::Process};
+use ambient_context::{Host, Location, NoContext, discovery::Process, rules::Withheld};
 use serde_json::{Value, json};
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
-use std::{fs, process, thread};
-
-/// A provider that the test plays, one request at a time.
-struct Played {
-    mock: Mock,
-    requests: Receiver<Request>,
-}
-
-struct Request(Received, TcpStream);
-
-impl Played {
-    fn new() -> Self {
-        let (sender, requests) = mpsc::channel();
-        let mock = Mock::start(move |request, to| _ = sender.send(Request(request.clone(), to.try_clone().unwrap())));
-        Self { mock, requests }
-    }
-
-    /// The next request, which has to be of this method.
-    #[track_caller]
-    fn expect(&self, method: &str) -> Request {
-        let request = self.requests.recv_timeout(PATIENCE).unwrap();
-        assert_eq!(request.0.json["method"], method);
-        request
-    }
-
-    fn read_by(&self, host: &Host) -> Reading {
-        during(|| host.read(process::id()).unwrap(), || self.expect(READ).answer(example("answer"))).0
-    }
-
-    fn watched(&self, reading: &Reading) -> (Watch, Request) {
-        during(|| reading.watch().unwrap(), || self.expect(LISTEN).stream(&[example("watch-acknowledgment")]))
-    }
-
-    /// One that a host has read, and now watches.
-    fn being_watched() -> (Self, Watch, Request) {
-        let provider = Self::new();
-        let (watch, stream) = provider.watched(&provider.read_by(&host_in(&provider.mock.folder)));
-        (provider, watch, stream)
-    }
-}
-
-const READ: &str = "resources/read";
-const LISTEN: &str = "subscriptions/listen";
-
-impl Request {
-    fn answer(self, text: Value) {
-        respond(&self.1, 200, self.0.contents(text));
-    }
-
-    fn stream(mut self, messages: &[Value]) -> Self {
-        self.1.write_all(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n").unwrap();
-        messages.iter().for_each(|message| self.send(message));
-        self
-    }
-
-    fn send(&mut self, message: &Value) {
-        self.1.write_all(format!(":\n\ndata: {message}\n\n").as_bytes()).unwrap();
-    }
-
-    #[track_caller]
-    fn await_hang_up(mut self) {
-        // Shorter than the silence after which a host gives a watch up anyway.
-        self.1.set_read_timeout(Some(Duration::from_secs(15))).unwrap();
-        let ended = self.1.read(&mut [0]).map_err(|error| error.kind());
-        assert!(matches!(ended, Ok(0) | Err(std::io::ErrorKind::ConnectionReset)), "{ended:?}");
-    }
-}
-
-/// Runs the host's side on a thread while the test plays the provider's.
-fn during<H: Send, P>(host: impl FnOnce() -> H + Send, provider: impl FnOnce() -> P) -> (H, P) {
-    thread::scope(|scope| {
-        let (host, provider) = (scope.spawn(host), provider());
-        (host.join().unwrap(), provider)
-    })
-}
+use std::{fs, process, time::Duration};
 
 #[test]
 fn r9_09_a_sensitive_answer_is_withheld_until_the_user_confirms_or_has_chosen() {
@@ -103,14 +27,12 @@ fn r9_09_a_sensitive_answer_is_withheld_until_the_user_confirms_or_has_chosen() 
 #[test]
 fn r9_09_for_a_helper_the_choice_is_about_the_app_answered_for() {
     let (folder, id) = (Scratch::new(), Process::of(process::id()).unwrap().id);
-    let mut helper = Child::start(&mut command(&folder, &["serve", "--via", "test"]));
-    helper.say(example("serve-line"));
-    eventually("the helper answers", || host_in(&folder).read(process::id()).is_ok());
+    let mut helper = Serving::start(&folder, &[]);
+    helper.takes(example("serve-line"));
     let reading = host_in(&folder).read(process::id()).unwrap();
     let helpers_id = reading.remote().descriptor().app.id.clone();
     assert_eq!(reading.for_agent(&[helpers_id]).unwrap_err(), Withheld { app: id.clone() });
     assert!(reading.for_agent(&[id]).is_ok());
-    helper.finish();
 }
 
 #[test]
@@ -163,8 +85,8 @@ fn r9_11_a_watch_that_is_not_acknowledged_in_time_is_an_error_and_is_closed() {
         true => respond(stream, 200, request.contents(example("answer"))),
         false => _ = stream.read(&mut [0]),
     });
-    let hasty = Host::in_folder(&silent.folder).timeout(Duration::from_millis(100));
-    let reading = (0..300).find_map(|_| hasty.read(process::id()).ok()).unwrap();
+    let hasty = Host::in_folder(&silent.folder).timeout(Duration::from_millis(50));
+    let reading = (0..600).find_map(|_| hasty.read(process::id()).ok()).unwrap();
     assert_says(reading.watch().unwrap_err(), &["within the time limit"]);
 }
 
@@ -202,8 +124,10 @@ fn r9_12_the_notices_that_come_during_a_read_lead_to_one_more() {
         stream.await_hang_up();
         assert_eq!(provider.mock.received().len(), 3, "the first read, the watch, and the outstanding read");
         outstanding.answer(example("answer"));
-        provider.expect(READ).answer(example("answer"));
-        drop(provider.expect(LISTEN));
+        let last = provider.expect(READ);
+        // The run ends, and so the watch does.
+        provider.mock.publish(|descriptor| descriptor["instance"] = "later".into());
+        last.answer(example("answer"));
     };
     assert_eq!(during(|| watch.map(Result::unwrap).count(), play).0, 2);
 }
@@ -234,27 +158,10 @@ fn r9_13_a_lost_watch_is_opened_again_once_and_is_no_error() {
             drop(reopened);
         };
         during(|| watch.next().unwrap().unwrap(), play);
-        assert!(watch.next().is_none() && watch.next().is_none());
-        assert_eq!(provider.mock.received().len(), 4);
+        // This read only finds out why the watch has ended.
+        assert!(during(|| watch.next(), || provider.expect(READ).answer(example("answer"))).0.is_none());
+        assert_eq!(provider.mock.received().len(), 5);
     }
-}
-
-#[test]
-#[ignore = "waits out 20 s"]
-fn r9_13_a_watch_is_lost_after_twenty_seconds_of_silence() {
-    let (started, (provider, mut watch, _silent)) = (Instant::now(), Played::being_watched());
-    assert!(during(|| watch.next(), || drop(provider.expect(LISTEN))).0.is_none());
-    assert_ran_out(started, 20);
-}
-
-#[test]
-fn r9_13_a_watch_ends_quietly_with_its_provider() {
-    let app = App::start();
-    let mut watch = app.read().watch().unwrap();
-    app.show(selecting("later"));
-    assert_eq!(selected(&watch.next().unwrap().unwrap()), "later");
-    drop(app.provider);
-    assert!(watch.next().is_none());
 }
 
 #[test]

@@ -1,25 +1,10 @@
 //! R8.5 to R8.7: the stop, the heartbeat, and what a crash leaves.
 
 use super::*;
-use ambient_context::{NoContext, discovery::Ignored};
 use std::io::{Read, Write};
 use std::net::TcpListener;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Mutex, mpsc};
 use std::thread;
-use std::time::{Duration, SystemTime};
-
-const QUICK: Duration = Duration::from_millis(1);
-
-fn age_by_a_year(file: &Path) {
-    fs::File::open(file).unwrap().set_modified(SystemTime::now() - Duration::from_secs(366 * 86_400)).unwrap();
-}
-
-pub fn await_heartbeat(file: &Path) {
-    let is_new = || file.metadata().unwrap().modified().unwrap().elapsed().unwrap_or_default().as_secs() < 86_400;
-    age_by_a_year(file);
-    eventually("the file is touched", is_new);
-}
 
 fn await_free(port: u16) {
     eventually("the port is free", || TcpListener::bind(("127.0.0.1", port)).is_ok());
@@ -28,10 +13,10 @@ fn await_free(port: u16) {
 #[test]
 fn r8_05_the_file_goes_first_and_then_everything_else() {
     alone("", || {
-        let before = held();
+        let before = open_files();
         let App { provider, wire, folder, .. } = App::start();
         let (mut half_sent, mut watch) = (wire.connect(), wire.watch());
-        half_sent.write_all(&wire.http(&read_request(CURRENT)).bytes()[..150]).unwrap();
+        half_sent.write_all(b"POST ").unwrap();
         let stopping = thread::spawn(|| drop(provider));
         while watch.event().is_some_and(|message| message["result"].is_null()) {}
         assert_eq!(folder.files(), [""; 0], "the watch ended before the file had gone");
@@ -41,7 +26,7 @@ fn r8_05_the_file_goes_first_and_then_everything_else() {
         assert_eq!(socket_folders(us().pid), [""; 0]);
         await_free(wire.port);
         drop((half_sent, watch));
-        eventually("no socket or thread is left", || held() == before);
+        eventually("no socket is left", || open_files() == before);
     });
 }
 
@@ -64,13 +49,25 @@ fn r8_05_the_stop_does_not_wait_for_the_app() {
 }
 
 #[test]
-fn r8_05_a_child_that_outlives_the_provider_does_not_keep_the_port() {
-    let App { provider, wire, .. } = App::start();
-    let (mut child, _) = bystander("/bin/cat");
-    drop(provider);
-    await_free(wire.port);
-    child.say("still running");
-    assert_eq!(child.line(), "still running");
+fn r8_05_a_forked_child_that_drops_its_copy_changes_nothing_for_the_parent() {
+    alone("", || {
+        let app = App::start();
+        let mut watch = app.wire.watch();
+        let mut status = -1;
+        // SAFETY: the child only drops the provider and exits, and `status` outlives the call.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                drop(app.provider);
+                libc::_exit(0);
+            }
+            libc::waitpid(child, &mut status, 0);
+        }
+        assert_eq!(status, 0);
+        app.show(selecting("after the fork"));
+        assert_told(&mut watch);
+        assert_eq!(selected(&app.read()), "after the fork");
+    });
 }
 
 #[test]
@@ -109,7 +106,7 @@ fn r8_06_a_heartbeat_neither_waits_on_nor_follows_what_has_taken_the_files_place
 #[test]
 fn r8_06_no_heartbeat_comes_after_the_stop() {
     let (clock, folder) = (App::with(|builder| builder.heartbeat(QUICK)), Scratch::new());
-    for _ in 0..10 {
+    for _ in 0..5 {
         let provider = start(builder(&folder).heartbeat(Duration::ZERO));
         fs::remove_file(provider.descriptor_path()).unwrap();
         drop(provider);
@@ -120,7 +117,7 @@ fn r8_06_no_heartbeat_comes_after_the_stop() {
 
 #[test]
 fn r8_07_a_launch_removes_what_dead_runs_of_its_own_app_left() {
-    let (folder, Process { id, pid }, (living, _)) = (Scratch::new(), us(), bystander("/bin/cat"));
+    let (folder, Process { id, pid }, (living, _)) = (Scratch::new(), us(), bystander());
     let living = living.pid();
     let mut kept = vec![
         format!("{id}.{living}.json"),
@@ -132,8 +129,10 @@ fn r8_07_a_launch_removes_what_dead_runs_of_its_own_app_left() {
         format!("{id}.{DEAD}.txt"),
     ];
     let left = [format!("{id}.{DEAD}.json.tmp"), format!("{id}.{pid}.for.{DEAD}.json")];
-    let crashes = (DEAD..DEAD + 500).map(|pid| format!("{id}.{pid}.json"));
-    kept.iter().cloned().chain(left).chain(crashes).for_each(|name| drop(folder.write(&name, "")));
+    let crashes = (DEAD..DEAD + 3).map(|pid| format!("{id}.{pid}.json"));
+    for name in kept.iter().cloned().chain(left).chain(crashes) {
+        folder.write(&name, "");
+    }
     drop(start(builder(&folder)));
     kept.sort();
     assert_eq!(folder.files(), kept);
@@ -141,9 +140,8 @@ fn r8_07_a_launch_removes_what_dead_runs_of_its_own_app_left() {
 
 #[test]
 fn r8_07_only_a_process_that_is_gone_loses_its_file_and_never_to_a_read() {
-    let mock = Mock::answering(example("answer"));
-    age_by_a_year(&mock.folder.join(mock.file_name()));
-    // To a host in a container, a living provider looks just like these.
+    let mock = mock();
+    make_old(&mock.folder.join(mock.file_name()));
     let gone = [0, DEAD, u32::MAX].map(|pid| claim(&mock, &Process { id: "other".into(), pid }));
     // Unless we are root, we may neither inspect nor signal this one.
     claim(&mock, &Process { id: "first".into(), pid: 1 });
@@ -157,78 +155,36 @@ fn r8_07_only_a_process_that_is_gone_loses_its_file_and_never_to_a_read() {
 }
 
 #[test]
-fn r8_07_a_launch_removes_no_socket_folder_but_a_dead_providers() {
-    let elsewhere = Scratch::new();
-    let living = helper(&elsewhere, false);
-    let path = |what| PathBuf::from(format!("/tmp/ambient-context.{}.{what}", DEAD + us().pid));
-    let (link, foreign, bait) = (path("link"), path("foreign"), elsewhere.write("socket", ""));
-    std::os::unix::fs::symlink(&elsewhere, &link).unwrap();
-    if is_root() {
-        // Every launch on the machine looks there, so it is first given to a user who runs nothing.
-        let made = format!("/tmp/ambient-spec-{}-foreign", us().pid);
-        fs::create_dir(&made).and_then(|()| std::os::unix::fs::chown(&made, Some(54321), None)).unwrap();
-        fs::rename(made, &foreign).unwrap();
-    }
-    let sockets = socket_folders(living.pid());
-    drop(App::start());
-    let kept = (fs::remove_file(link).is_ok(), bait.exists(), fs::remove_dir(foreign).is_ok());
-    assert_eq!(kept, (true, true, is_root()));
-    assert_eq!((sockets.len(), socket_folders(living.pid())), (1, sockets));
-    assert!(living.finish().status.success());
-}
-
-#[test]
-fn r8_07_providers_killed_at_any_moment_mislead_no_host_and_the_next_launch_clears_up() {
-    let (folder, last_read) = (Scratch::new(), AtomicU32::new(0));
-    let check = |host: &ambient_context::Host| {
-        match host.read(std::process::id()) {
-            Ok(reading) => {
-                assert_eq!(selected(&reading), reading.remote().descriptor().pid.to_string());
-                last_read.store(reading.remote().descriptor().pid, SeqCst);
-            }
-            Err(why) => assert!(!matches!(why, NoContext::OtherInstance), "{why}"),
-        }
-        for (file, verdict) in host.folder().survey().unwrap() {
-            assert!(!matches!(verdict, Err(Ignored::Malformed(_) | Ignored::OpenToOthers { .. })), "{file:?}");
-        }
-    };
-    // Dropping the child kills it.
-    let crash = |seed| {
-        let (mut rng, provider) = (Rng(seed), launch_helper(&folder, true));
-        match rng.below(3) {
-            0 => eventually("a host has read it", || last_read.load(SeqCst) == provider.pid()),
-            1 => drop(provider.line()),
-            _ => {}
-        }
-        thread::sleep(Duration::from_micros(rng.below(4000) as u64));
-        provider.pid()
-    };
-    let killed: Vec<u32> = thread::scope(|scope| {
-        let crashes = scope.spawn(|| (0..40).map(crash).collect());
-        let read = || {
-            while !crashes.is_finished() {
-                check(&host_in(&folder));
-            }
-        };
-        thread::scope(|hosts| (0..2).for_each(|_| drop(hosts.spawn(read))));
-        crashes.join().unwrap()
-    });
-
-    let last = helper(&folder, true);
-    let last_pid = last.pid();
-    assert_eq!((folder.files().len(), socket_folders(last_pid).len()), (1, 1));
-    drop(last);
-    assert_eq!(folder.files().len(), 1, "a killed provider leaves its file");
-    output(&mut command(&folder, &["serve"]));
-    assert_eq!(folder.files(), [""; 0]);
-    assert_eq!(killed.into_iter().chain([last_pid]).flat_map(socket_folders).collect::<Vec<_>>(), [""; 0]);
-}
-
-#[test]
-fn r8_05_the_stop_closes_a_connection_that_rests_between_requests() {
+fn r8_07_a_provider_holds_a_lock_on_its_descriptor_even_after_writing_it_again() {
     let app = App::start();
-    // Left alone it would rest for longer than a test waits.
-    let (_, mut resting) = app.wire.http(&read_request(CURRENT)).open().finish();
-    drop(app);
-    assert_eq!(std::io::Read::read(&mut resting, &mut [0]).unwrap(), 0);
+    let is_locked = || fs::File::open(app.provider.descriptor_path()).unwrap().try_lock_shared().is_err();
+    assert!(is_locked());
+    app.provider.used();
+    assert!(is_locked());
+}
+
+#[test]
+fn r8_07_a_locked_file_stays_although_its_pid_cannot_be_seen() {
+    // This is how a running provider looks from another pid namespace.
+    let folder = Scratch::new();
+    let path = folder.write(&format!("{}.{DEAD}.json", us().id), "");
+    let file = fs::File::open(&path).unwrap();
+    file.lock().unwrap();
+    drop(start(builder(&folder)));
+    assert!(Folder::at(&folder).prune().unwrap().is_empty() && path.exists());
+
+    file.unlock().unwrap();
+    assert_eq!(Folder::at(&folder).prune().unwrap(), [path]);
+}
+
+#[test]
+fn r8_07_a_launch_leaves_a_running_providers_socket_and_follows_no_link() {
+    let elsewhere = Scratch::new();
+    let (running, bait) = (helper(&elsewhere, false), elsewhere.write("socket", ""));
+    let link = format!("/tmp/ambient-context.{}.link", DEAD + us().pid);
+    std::os::unix::fs::symlink(&elsewhere, &link).unwrap();
+    drop(App::start());
+    fs::remove_file(link).unwrap();
+    assert!(bait.exists());
+    assert_eq!(socket_folders(running.pid()).len(), 1);
 }

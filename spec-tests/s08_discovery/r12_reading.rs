@@ -4,7 +4,7 @@ use super::*;
 use ambient_context::{Host, Location, NoContext, binding::CallError, discovery::Ignored};
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{os::fd::OwnedFd, thread};
 
 /// Step 3 for the mock's descriptor with one field changed. Nothing is dialled.
@@ -15,12 +15,12 @@ fn check_endpoint(mock: &Mock, field: &str, value: &str) -> Result<(), Ignored> 
 
 /// Ever longer times, for a test that needs one which is long enough on this machine.
 fn ever_longer() -> impl Iterator<Item = Duration> {
-    (0..8).map(|doublings| Duration::from_millis(100 << doublings))
+    (0..9).map(|doublings| Duration::from_millis(50 << doublings))
 }
 
 fn pause(helper: &Child) {
     helper.signal(libc::SIGSTOP);
-    until(helper, libc::WSTOPPED);
+    await_state(helper, libc::WSTOPPED);
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn r8_12_a_providers_endpoint_is_plain() {
 
 #[test]
 fn r8_12_a_host_takes_no_other_spelling() {
-    let mock = Mock::answering(example("answer"));
+    let mock = mock();
     let check = |endpoint: &str| check_endpoint(&mock, "endpoint", &endpoint.replace("PORT", &mock.port.to_string()));
     let hosts = ["localhost", "[::1]", "127.1", "127.0.0.2", "0.0.0.0", "127.0.0.1.", "me@127.0.0.1"];
     let ports = ["", "0", "0PORT", "+PORT", "65536", "PORT@127.0.0.1:PORT", "PORT "];
@@ -61,7 +61,7 @@ fn r8_13_a_provider_listens_on_its_port_itself() {
 fn r8_13_a_listener_in_another_process_never_sees_the_token() {
     // Here the listener's process is the parent of one claimed provider, and the child of the other.
     alone("", || {
-        let (mock, (_child, child)) = (Mock::answering(example("answer")), bystander("/bin/cat"));
+        let (mock, (_child, child)) = (mock(), bystander());
         for claimed in [child, Process::of(std::os::unix::process::parent_id()).unwrap()] {
             claim(&mock, &claimed);
             let reason = format!("process {} is not the one listening on port {}", claimed.pid, mock.port);
@@ -74,7 +74,7 @@ fn r8_13_a_listener_in_another_process_never_sees_the_token() {
 
 #[test]
 fn r8_13_the_check_is_made_again_before_every_connection() {
-    let (mock, listener) = (Mock::answering(""), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (mock, listener) = (mock(), TcpListener::bind("127.0.0.1:0").unwrap());
     mock.publish(|descriptor| descriptor["endpoint"] = format!("http://{}/", listener.local_addr().unwrap()).into());
     let remote = Host::in_folder(&mock.folder).find(us().pid).unwrap().remove(0);
     remote.descriptor().check_endpoint().unwrap();
@@ -88,7 +88,7 @@ fn r8_13_the_check_is_made_again_before_every_connection() {
 
 #[test]
 fn r8_13_only_a_listener_for_that_address_counts() {
-    let mock = Mock::answering("");
+    let mock = mock();
     let check = |port: u16| check_endpoint(&mock, "endpoint", &format!("http://127.0.0.1:{port}/"));
     let connected = TcpStream::connect(("127.0.0.1", mock.port)).unwrap();
     assert_says(check(connected.local_addr().unwrap().port()).unwrap_err(), &["is not the one listening"]);
@@ -124,15 +124,15 @@ fn r8_15_one_deadline_covers_a_provider_that_is_silent_drips_or_never_finishes()
                 let _ = stream.write_all(drip.as_bytes());
             }
         });
-        let (began, host) = (Instant::now(), Host::in_folder(&mock.folder).timeout(Duration::from_millis(80)));
+        let (began, host) = (Instant::now(), Host::in_folder(&mock.folder).timeout(Duration::from_millis(40)));
         assert_says(host.read(us().pid).unwrap_err(), &["did not answer within the time limit"]);
-        assert!(began.elapsed() >= Duration::from_millis(70), "{start:?}");
+        assert!(began.elapsed() >= Duration::from_millis(30), "{start:?}");
     }
 }
 
 #[test]
 fn r8_15_no_time_limit_is_too_short_or_too_long() {
-    let mock = Mock::answering(example("answer"));
+    let mock = mock();
     let read = |timeout| Host::in_folder(&mock.folder).timeout(timeout).read(us().pid);
     assert!(matches!(read(Duration::ZERO), Err(NoContext::Call(CallError::Timeout))));
     assert!(read(Duration::MAX).is_ok() && mock.received().len() == 1);
@@ -140,12 +140,29 @@ fn r8_15_no_time_limit_is_too_short_or_too_long() {
 
 #[test]
 fn r8_15_an_app_without_a_provider_is_no_context_and_never_another_apps() {
-    let (mock, (_child, cat)) = (Mock::answering(example("answer")), bystander("/bin/cat"));
+    let (mock, (_child, cat)) = (mock(), bystander());
     for folder in [&*mock.folder, &mock.folder.join("missing")] {
         let app = format!("{:?} (pid {}) is not a provider", cat.id, cat.pid);
         assert_says(refusal(folder, cat.pid), &[&app, folder.to_str().unwrap(), "turn sharing on"]);
     }
     assert_eq!((mock.received().len(), mock.folder.files()), (0, vec![mock.file_name()]));
+}
+
+#[test]
+fn r8_15_a_host_that_is_out_of_file_descriptors_says_so_and_blames_no_provider() {
+    alone("ulimit -n 64", || {
+        let mock = mock();
+        let folder = Folder::at(&mock.folder);
+        let descriptor = folder.find(us().pid).unwrap().remove(0);
+        let all: Vec<_> = std::iter::from_fn(|| fs::File::open("/dev/null").ok()).collect();
+        let (survey, step_3) = (folder.survey(), descriptor.check_endpoint().map(drop));
+        drop(all);
+        assert_says(survey.unwrap_err(), &["Too many open files"]);
+        // macOS needs no descriptor to ask about a process.
+        if cfg!(target_os = "linux") {
+            assert_says(step_3.unwrap_err(), &["cannot inspect", "Too many open files"]);
+        }
+    });
 }
 
 #[test]
@@ -155,8 +172,6 @@ fn r8_16_helpers_are_read_at_once_and_a_focus_path_wins() {
     let [silent, _, focused] = &helpers;
     pause(silent);
     assert_eq!(selected(&host_in(&folder).read(us().pid).unwrap()), focused.pid().to_string());
-    silent.signal(libc::SIGCONT);
-    helpers.into_iter().for_each(|helper| drop(helper.finish()));
 }
 
 #[test]
@@ -173,32 +188,34 @@ fn r8_16_the_first_to_answer_wins_unless_a_later_one_has_the_focus() {
             reading.join().unwrap().remote().descriptor().pid
         };
         assert!(ever_longer().map(winner_after).any(|pid| pid == if focused { slow.pid() } else { quick.pid() }));
-        drop((slow.finish(), quick.finish()));
     }
 }
 
 #[test]
 fn r8_16_a_helper_that_fails_or_is_silent_does_not_cost_anothers_answer() {
-    let (mock, (_child, child)) = (Mock::answering(""), bystander("/bin/cat"));
+    let (mock, (_child, child)) = (mock(), bystander());
     fs::remove_file(mock.folder.join(mock.file_name())).unwrap();
     let (silent, answering) = (helper(&mock.folder, true), helper(&mock.folder, false));
     claim_helper(&mock, &us(), child.pid, |_| {});
     pause(&silent);
     let reading = ever_longer().find_map(|timeout| Host::in_folder(&mock.folder).timeout(timeout).read(us().pid).ok());
     assert_eq!(selected(&reading.unwrap()), answering.pid().to_string());
-    silent.signal(libc::SIGCONT);
-    drop((silent.finish(), answering.finish()));
 }
 
 #[test]
 fn r8_16_sixteen_helpers_are_read_and_no_more() {
-    let (mock, children) = (Mock::answering(""), [(); 17].map(|()| bystander("/bin/cat")));
+    let mock = mock();
     fs::remove_file(mock.folder.join(mock.file_name())).unwrap();
-    for (count, (_, child)) in (1..).zip(&children) {
-        claim_helper(&mock, &us(), child.pid, |_| {});
-        assert_eq!(host_in(&mock.folder).find(us().pid).unwrap().len(), count.min(16));
+    let sleep = || Command::new("sleep").arg("60").spawn().unwrap();
+    let children = [(); 17].map(|()| sleep());
+    for child in &children {
+        claim_helper(&mock, &us(), child.id(), |_| {});
     }
-    assert_says(mock.read().unwrap_err(), &["is not the one listening"]);
+    let found = host_in(&mock.folder).find(us().pid);
+    for mut child in children {
+        child.kill().and(child.wait()).unwrap();
+    }
+    assert_eq!(found.unwrap().len(), 16);
 }
 
 #[test]
@@ -216,21 +233,4 @@ fn r8_17_locate_asks_the_provider_that_gave_the_answer_with_the_id_unchanged() {
         assert_says(reading.locate(not_an_id).unwrap_err(), &["1 to 128"]);
     }
     assert_eq!((issuer.received().len(), other.received().len()), (2, 0));
-}
-
-#[test]
-fn r8_15_a_host_that_is_out_of_file_descriptors_says_so_and_blames_no_provider() {
-    alone("ulimit -n 64", || {
-        let mock = Mock::answering("");
-        let folder = Folder::at(&mock.folder);
-        let descriptor = folder.find(us().pid).unwrap().remove(0);
-        let all: Vec<_> = std::iter::from_fn(|| fs::File::open("/dev/null").ok()).collect();
-        let (survey, step_3) = (folder.survey(), descriptor.check_endpoint().map(drop));
-        drop(all);
-        assert_says(survey.unwrap_err(), &["Too many open files"]);
-        // macOS needs no descriptor to ask about a process.
-        if cfg!(target_os = "linux") {
-            assert_says(step_3.unwrap_err(), &["cannot inspect", "Too many open files"]);
-        }
-    });
 }

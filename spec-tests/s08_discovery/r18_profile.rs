@@ -3,43 +3,42 @@
 use super::*;
 use ambient_context::discovery::Favicon;
 
-/// Puts a copy of `cat` at `path`. If this process wrote it, a fork on another thread could hold it
+/// Puts a copy of our command at `path`. If this process wrote it, a fork on another thread could hold it
 /// open for writing just when it is to run.
 fn install(path: &Path) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    output(Command::new("cp").arg("/bin/cat").arg(path));
+    output(Command::new("cp").arg(COMMAND).arg(path));
+}
+
+/// Starts that copy as a provider, and returns what the system says it is.
+fn launch(path: &Path, folder: &Path) -> (Serving, Process) {
+    let running = Serving::by(program(path, folder).arg("serve"));
+    let app = Process::of(running.process.pid()).unwrap();
+    (running, app)
 }
 
 #[test]
-fn r8_18_the_app_id_is_the_executables_file_name() {
-    let folder = Scratch::new();
-    for name in ["notes", "org.x.2", "a name that is long) Z 1 é"] {
-        install(&folder.join(name));
-        std::os::unix::fs::symlink(name, folder.join(format!("{name} link"))).unwrap();
-        let (_child, app) = bystander(folder.join(format!("{name} link")));
-        assert_eq!(app.id, name);
-    }
-}
+fn r8_18_both_sides_take_the_executables_file_name_as_the_id_even_after_an_upgrade() {
+    let (folder, programs, name) = (Scratch::new(), Scratch::new(), "a) Z 1 long name é.7");
+    install(&programs.join(name));
+    std::os::unix::fs::symlink(name, programs.join("link")).unwrap();
+    let (running, app) = launch(&programs.join("link"), &folder);
+    assert_eq!((app.id.as_str(), &running.wire.descriptor["app"]["id"]), (name, &json!(name)));
+    assert_eq!(host_in(&folder).running().unwrap().len(), 1);
 
-#[test]
-#[cfg(target_os = "linux")]
-fn r8_18_neither_an_upgrade_nor_an_odd_name_confuses_a_host() {
-    let (mock, folder, name) = (Mock::answering(""), Scratch::new(), "a) Z 1 b.7");
-    install(&folder.join(name));
-    let (_child, app) = bystander(folder.join(name));
-    claim(&mock, &app);
-    fs::rename(folder.write("upgrade", ""), folder.join(name)).unwrap();
+    // Once the file has gone, macOS knows only the path that it was started by.
+    let (_running, app) = launch(&programs.join(name), &folder);
+    fs::rename(programs.write("upgrade", ""), programs.join(name)).unwrap();
     assert_eq!(Process::of(app.pid).unwrap().id, name);
-    assert_eq!(Folder::at(&mock.folder).find(app.pid).unwrap()[0].answers_for(), app);
 }
 
 #[test]
 fn r8_18_a_zombie_is_not_running() {
-    let (mock, (child, app)) = (Mock::answering(""), bystander("/bin/cat"));
+    let (mock, (child, app)) = (mock(), bystander());
     let file = claim(&mock, &app);
     let remote = host_in(&mock.folder).find(app.pid).unwrap().remove(0);
     child.signal(libc::SIGKILL);
-    until(&child, libc::WEXITED);
+    await_state(&child, libc::WEXITED);
     for said in [refusal(&mock.folder, app.pid), remote.read().unwrap_err().to_string()] {
         assert_says(said, &[&format!("process {} is not running", app.pid)]);
     }
@@ -69,7 +68,6 @@ fn r8_19_both_sides_use_the_profiles_folder_or_the_one_variable() {
         assert_eq!((&listed["folder"], &listed["files"][0]["usable"]), (&json!(folder), &json!(true)));
         assert_says(&listed["why"], &[why]);
         assert_eq!(decoy.files(), [""; 0]);
-        provider.finish();
     }
     let homeless = run(command(&decoy, &["list"]).env_remove("AMBIENT_CONTEXT_DIR").env("HOME", "relative"));
     assert_says(homeless.err, &["no home folder", "set HOME or AMBIENT_CONTEXT_DIR"]);
@@ -77,7 +75,7 @@ fn r8_19_both_sides_use_the_profiles_folder_or_the_one_variable() {
 
 #[test]
 fn r8_20_a_front_app_that_is_unknown_or_no_provider_is_no_context() {
-    let mock = Mock::answering(example("answer"));
+    let mock = mock();
     let ended = run(&mut command(&mock.folder, &["read"]));
     assert_eq!((ended.status.code(), mock.received().len()), (Some(1), 0));
     assert_says(ended.err, &["pid"]);
@@ -86,8 +84,8 @@ fn r8_20_a_front_app_that_is_unknown_or_no_provider_is_no_context() {
 #[test]
 #[cfg(target_os = "linux")]
 fn r8_20_the_front_app_is_what_sway_or_x11_says_in_time_or_else_the_user_passes_a_pid() {
-    let (mock, tools) = (Mock::answering(example("answer")), Scratch::new());
-    // Stand-ins that know only the right questions, and answer them from the environment.
+    let (mock, tools) = (mock(), Scratch::new());
+    // Scripts that know only the right questions, and answer them from the environment.
     let script = r#"#!/bin/sh
         case "${0##*/} $*" in
             "swaymsg -r -t get_tree" | "xprop -root "*" _NET_ACTIVE_WINDOW") answer=$FIRST ;;
@@ -114,7 +112,7 @@ fn r8_20_the_front_app_is_what_sway_or_x11_says_in_time_or_else_the_user_passes_
         ("DISPLAY", "_NET_ACTIVE_WINDOW:  not found.", &owner, Some("no active window")),
         ("DISPLAY", "silence", "", Some("running xprop: timed out")),
         ("DISPLAY PATH", window, &owner, Some("running xprop: No such file")),
-        ("WAYLAND_DISPLAY DISPLAY", window, &owner, Some("only sway says")),
+        ("WAYLAND_DISPLAY DISPLAY", window, &owner, Some("only sway is asked")),
         ("", window, &owner, Some("neither DISPLAY nor SWAYSOCK")),
     ] {
         let timeout = if first == "silence" { "50" } else { "30000" };
@@ -138,7 +136,7 @@ fn r8_22_the_favicon_is_a_small_image_at_the_profiles_place_in_the_app() {
     };
     install(&folder.join(executable));
     fs::create_dir_all(&place).unwrap();
-    let (_child, app) = bystander(folder.join(executable));
+    let (_running, app) = launch(&folder.join(executable), &folder);
     assert_eq!(app.favicon(), None);
 
     let padded = |start: &[u8], length: usize| [start, &vec![b' '; length - start.len()]].concat();
@@ -156,5 +154,8 @@ fn r8_22_the_favicon_is_a_small_image_at_the_profiles_place_in_the_app() {
         fs::write(place.join("favicon.svg"), as_svg).and(fs::write(place.join("favicon.png"), as_png)).unwrap();
         assert!(app.favicon() == expected, "case {case}");
     }
+    fs::rename(place.join("favicon.svg"), place.join("real.svg")).unwrap();
+    std::os::unix::fs::symlink("real.svg", place.join("favicon.svg")).unwrap();
+    assert_eq!(app.favicon(), Some(Favicon::Png(png(40))), "a symlink is absent");
     assert!(Process { id: "had this pid before".into(), ..app }.favicon().is_none());
 }

@@ -1,9 +1,9 @@
-//! C.2: `--ask`, against the example editor.
+//! RC.8: `--ask`, against the example editor.
 
 use super::*;
 
 struct Editor {
-    process: Running,
+    process: Child,
     folder: Scratch,
     _project: Scratch,
     /// Lines that came while a command's outcome was awaited.
@@ -14,9 +14,11 @@ impl Editor {
     fn start() -> Self {
         let (folder, project) = (Scratch::new(), Scratch::new());
         let open = format!("open {}", project.write("tides.md", "Spring\nNeap\n").parent().unwrap().display());
-        let process = Running::start(program(example_program("editor"), &folder));
+        let process = Child::start(&mut program(example_program("editor"), &folder));
         let mut editor = Self { process, folder, _project: project, events: [].into() };
-        ["on", &open, "select 1 1"].iter().for_each(|command| editor.does(command));
+        for command in ["on", &open, "select 1 1"] {
+            editor.does(command);
+        }
         editor
     }
 
@@ -100,6 +102,18 @@ fn rc_08_a_signal_withdraws_the_request_or_gives_the_grant_back() {
     watch.signal(libc::SIGINT);
     assert_eq!(watch.wait().status.code(), Some(128 + libc::SIGINT));
     editor.assert_released(&number);
+}
+
+#[test]
+fn rc_08_ask_works_with_last_and_a_watch_says_when_access_has_ended() {
+    let mut editor = Editor::start();
+    let watch = Child::start(&mut patient(&editor.folder, "watch --last --json --ask"));
+    assert_says(watch.error_line(), &["Example editor", "last used"]);
+    assert_eq!(editor.event(), "request 1 from the ambient-context command");
+    editor.does("approve 1");
+    assert_says(watch.line(), &["Spring"]);
+    editor.does("revoke 1");
+    assert_says(watch.wait().err, &["access to the app has ended"]);
 }
 
 #[test]

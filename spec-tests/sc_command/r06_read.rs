@@ -1,4 +1,4 @@
-//! C.2: `read`, `watch` and `locate`, and the examples that do the same.
+//! RC.6, RC.7: `read`, and the examples that do the same.
 
 use super::*;
 use std::time::{Duration, Instant};
@@ -27,8 +27,7 @@ Selected #sel-4:
 
 #[test]
 fn rc_06_the_outline_shows_all_that_is_selected_once_or_says_that_nothing_is() {
-    let outline =
-        |children| done(of_us(&mock_with(|answer| answer["root"] = state(children)["root"].take()).folder, "read"));
+    let outline = |children| done(of_us(&mock_showing(children).folder, "read"));
     assert!(outline(json!([])).ends_with("Application #app\n\nNothing is selected.\n"));
 
     let cell = |id, selected| json!({ "id": id, "role": "Cell", "selected": selected, "content": [{ "type": "text", "text": id }] });
@@ -55,8 +54,8 @@ fn rc_06_half_an_emoji_is_printed_as_a_replacement_character() {
 #[test]
 fn rc_06_delay_waits_before_the_read() {
     let (app, started) = (App::start(), Instant::now());
-    assert_says(done(of_us(&app.folder, "read --delay 0.5")), &["two tides"]);
-    assert!(started.elapsed() >= Duration::from_millis(500));
+    assert_says(done(of_us(&app.folder, "read --delay 0.2")), &["two tides"]);
+    assert!(started.elapsed() >= Duration::from_millis(200));
 }
 
 #[test]
@@ -83,20 +82,23 @@ fn rc_06_with_no_provider_in_front_the_message_leads_on() {
 #[cfg(target_os = "linux")]
 fn rc_06_read_reads_the_app_in_front_and_never_another() {
     let (mock, desktop) = (mock_with(|_| {}), Scratch::new());
-    // A shell writes it, because a file that this process has open when a test forks cannot be run.
-    let script = r#"printf '#!/bin/sh\necho "{\\"focused\\": true, \\"pid\\": $SWAYSOCK}"' >swaymsg; chmod +x swaymsg"#;
-    assert!(Command::new("/bin/sh").args(["-ec", script]).current_dir(&desktop).status().unwrap().success());
-    let with_in_front = |pid: u32| {
-        let mut read = patient(&mock.folder, "read");
-        read.env("PATH", &*desktop).env("SWAYSOCK", pid.to_string());
-        read
-    };
     let terminal = Child::start(&mut Command::new("cat"));
-    let reason = fails(1, with_in_front(terminal.pid()));
+    let reason = fails(1, read_with_in_front(terminal.pid(), &mock.folder, &desktop));
     assert_says(&reason, &WAYS_ON);
     assert_says(&reason, &[&format!("(pid {}) is not a provider", terminal.pid())]);
     assert_eq!(mock.received().len(), 0);
-    assert_says(done(with_in_front(std::process::id())), &["two tides"]);
+    assert_says(done(read_with_in_front(std::process::id(), &mock.folder, &desktop)), &["two tides"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn rc_06_a_front_window_with_a_foreign_pid_is_explained() {
+    let (folder, desktop) = (Scratch::new(), Scratch::new());
+    // No process has the first pid. The second is some other program's, or another user's.
+    for pid in [99_000_000, 1] {
+        let reason = fails(1, read_with_in_front(pid, &folder, &desktop));
+        assert_says(reason, &["a sandbox or another machine", "--last"]);
+    }
 }
 
 #[test]
@@ -106,10 +108,12 @@ fn rc_06_the_host_example_reads_the_provider_example() {
     let pid = provider.line().replace("pid ", "");
     assert_says(done(patient(&folder, &format!("read --pid {pid}"))), &["tides.md — one line", "two tides a day."]);
     provider.say("Is this true?");
-    let host = || run(program(example_program("host"), &folder).arg(&pid));
-    eventually("the host prints the new selection", || host().out == "selected: \"Is this true?\"\n");
+    let host = |args: &[&str]| run(program(example_program("host"), &folder).args(args));
+    for args in [&[pid.as_str()][..], &[]] {
+        eventually("the host prints the new selection", || host(args).out.starts_with("selected: \"Is this true?\"\n"));
+    }
     assert!(provider.finish().status.success() && folder.files().is_empty());
-    assert_says(host().err, &["no context", "not running"]);
+    assert_says(host(&[&pid]).err, &["no context", "not running"]);
 }
 
 #[test]
@@ -123,66 +127,4 @@ fn rc_07_a_sensitive_answer_is_withheld_unless_that_app_is_allowed() {
     }
     let allowed = done(of_us(&app.folder, &format!("read --allow-sensitive {id} --allow-sensitive other")));
     assert_says(allowed, &[", sensitive)\n", "4111 1111"]);
-}
-
-#[test]
-fn rc_09_watch_prints_each_answer_and_outlives_reads_that_fail() {
-    let app = App::start();
-    let watch = Child::start(&mut of_us(&app.folder, "watch --json"));
-    assert_eq!(parsed(watch.line())["root"], example("answer")["root"]);
-    app.show(selecting("spring"));
-    assert_says(watch.line(), &["spring"]);
-
-    app.show(selecting("4111 1111").sensitive());
-    assert_says(watch.error_line(), &["withheld"]);
-    app.answer_with(|| Err("the document is locked".into()));
-    app.provider.changed();
-    assert_says(watch.error_line(), &["no context", "the document is locked"]);
-    app.show(selecting("neap"));
-    assert_says(watch.line(), &["neap"]);
-
-    drop(app);
-    let ended = watch.wait();
-    assert!(ended.status.success() && ended.out.is_empty(), "{ended:?}");
-    assert_says(ended.err, &["the app has ended the watch"]);
-}
-
-#[test]
-fn rc_09_an_app_with_no_watch_is_read_once() {
-    let app = App::with(|builder| builder);
-    let ended = run(&mut of_us(&app.folder, "watch"));
-    assert_eq!((ended.status.code(), ended.out), (Some(1), done(of_us(&app.folder, "read"))));
-    assert_says(ended.err, &["cannot watch this app"]);
-}
-
-#[test]
-fn rc_09_the_demo_reads_watches_and_locates_across_two_processes() {
-    let (folder, files) = (Scratch::new(), Scratch::new());
-    let demo = |text: &[u8]| {
-        let mut demo = program(example_program("demo"), &folder);
-        demo.arg(files.write("tides.txt", text));
-        demo
-    };
-    let first = "tides.txt, lines 1–2\n  > Spring\n  > tide\n  sel-0 is on screen at x 0, y 0, 48 wide, 32 high\n";
-    let second = "change.\n\ntides.txt, lines 4–4\n  > Neap\n  sel-1 is on screen at x 0, y 48, 32 wide, 16 high\n";
-    for text in ["Spring\ntide\n\nNeap", "\u{feff}Spring\r\ntide\r\n \r\nNeap\r\n"] {
-        assert_says(done(demo(text.as_bytes())), &[first, second, "its descriptor is gone"]);
-    }
-    assert_says(fails(1, demo(b"\n")), &["tides.txt", "no text"]);
-    assert_says(fails(1, demo(b"caf\xe9")), &["tides.txt", "UTF-8"]);
-    assert_says(done(program(example_program("demo"), &folder)), &["README.md, lines 1"]);
-    assert!(folder.files().is_empty());
-}
-
-#[test]
-fn rc_10_locate_prints_the_location_that_the_issuing_instance_gives() {
-    let app = App::start();
-    let instance = app.wire.descriptor["instance"].as_str().unwrap();
-    let locate = |id: &str| patient(&app.folder, &format!("locate {id} --instance {instance}"));
-    assert_eq!(parsed(done(locate("sel-4"))), example("location"));
-    assert_eq!(parsed(done(locate("sel-3 --ask"))), json!({ "id": "sel-3", "state": "gone" }));
-    assert_says(fails(1, locate("never-issued")), &["no context"]);
-    assert_eq!(parsed(done(locate("#sel-4"))), example("location"), "as the outline writes it");
-    assert_says(fails(1, locate("sel/4")), &["R5.1"]);
-    assert_says(fails(1, patient(&app.folder, "locate sel-4 --instance earlier")), &["\"earlier\"", "gone"]);
 }

@@ -3,10 +3,10 @@
 use crate::support::*;
 use ambient_context::{Answer, Element, Location, Provider, Role, Source, SourceError};
 use serde_json::json;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, mpsc};
 use std::thread;
 
 #[test]
@@ -21,8 +21,9 @@ fn r9_02_the_app_is_asked_only_for_a_read_or_a_watched_change() {
 
     let mut watch = app.wire.watch();
     assert_told(&mut watch);
-    // Each answer of this app is new, so a poll would bring a notice before the comment.
-    assert_eq!((next_line(&mut watch).as_deref(), asked.load(SeqCst)), (Some(":"), 2));
+    app.provider.changed();
+    assert_told(&mut watch);
+    assert_eq!(asked.load(SeqCst), 3, "once as the watch opens, and once for the change");
 }
 
 #[test]
@@ -33,28 +34,20 @@ fn r9_03_it_holds_four_watches() {
 #[test]
 fn r9_03_eight_watches_are_held_and_a_ninth_ends_the_oldest() {
     let app = App::start();
-    let mut watches = Vec::from([(); 8].map(|()| app.wire.watch()));
-    app.show(selecting("eight"));
-    watches.iter_mut().for_each(assert_told);
-
-    watches.push(app.wire.watch());
+    let mut watches = Vec::from([(); 9].map(|()| app.wire.watch()));
     assert_eq!(watches.remove(0).event().unwrap()["result"]["resultType"], "complete");
     app.show(selecting("nine"));
     watches.iter_mut().for_each(assert_told);
 }
 
 #[test]
-fn r9_03_abandoned_watches_do_not_push_out_a_live_one() {
+fn r9_03_watches_whose_hosts_have_left_do_not_push_out_a_live_one() {
     let app = App::start();
     let mut live = app.wire.watch();
-    (0..20).for_each(|_| drop(app.wire.watch()));
-    // Then hosts that leave all at once, with nothing unread that would give them away.
-    let mut leaving = [(); 7].map(|()| app.wire.watch());
-    app.show(selecting("one"));
-    leaving.iter_mut().chain([&mut live]).for_each(assert_told);
-    drop(leaving);
-    let _ninth = app.wire.watch();
-    app.show(selecting("two"));
+    for _ in 0..20 {
+        drop(app.wire.watch());
+    }
+    app.show(selecting("later"));
     assert_told(&mut live);
 }
 
@@ -84,7 +77,7 @@ fn r9_03_a_watcher_that_never_reads_holds_up_nobody() {
 #[test]
 fn r9_03_a_stop_ends_every_watch() {
     let app = App::start();
-    let watches = [(); 8].map(|()| app.wire.watch());
+    let watches = [(); 4].map(|()| app.wire.watch());
     drop(app);
     for mut watch in watches {
         assert_eq!(watch.event().unwrap()["result"]["resultType"], "complete");
@@ -107,7 +100,7 @@ fn r9_04_a_helpers_answer_without_such_a_word_is_not_sent() {
     app.show(notes());
     assert_says(app.wire.send(&read_request(CURRENT)).body, &["-32603", "R9.4"]);
     assert_says(app.wire.send(&request("tools/call", json!({ "name": "context_current" }))).body, &["R9.4"]);
-    // A host reads at each notice, so a refused read that brought another would never rest.
+    // A host reads at each notice, so a refused read must not bring another.
     let watch = app.wire.watch();
     app.wire.send(&read_request(CURRENT));
     assert_no_more_notices(app, watch, Ok(notes()));
@@ -172,10 +165,12 @@ fn r9_06_a_panic_in_the_app_fails_one_request() {
     let app = App::start();
     let mut watch = app.wire.watch();
     app.answer_with(|| panic_quietly());
-    (0..40).for_each(|_| assert_eq!(app.wire.send(&read_request(CURRENT)).json()["error"], panicked));
+    // More often than there may be calls inside the app.
+    for _ in 0..25 {
+        assert_eq!(app.wire.send(&read_request(CURRENT)).json()["error"], panicked);
+    }
     assert_told(&mut watch);
     app.show(selecting("well again"));
-    assert_told(&mut watch);
     assert_eq!(selected(&app.read()), "well again");
 }
 
@@ -184,11 +179,12 @@ fn r9_06_an_app_that_blocks_holds_up_only_that_request() {
     let (app, gate) = (App::start(), Arc::new(Barrier::new(2)));
     let held = gate.clone();
     app.answer_with(move || {
-        (0..2).for_each(|_| _ = held.wait());
+        held.wait();
+        held.wait();
         Ok(notes())
     });
     let mut blocked = app.wire.connect();
-    std::io::Write::write_all(&mut blocked, &app.wire.http(&read_request(CURRENT)).bytes()).unwrap();
+    blocked.write_all(&app.wire.http(&read_request(CURRENT)).bytes()).unwrap();
     gate.wait();
 
     app.show(selecting("meanwhile"));
@@ -202,6 +198,30 @@ fn r9_06_an_app_that_blocks_holds_up_only_that_request() {
 }
 
 #[test]
+fn r9_06_a_call_past_the_limit_of_24_fails_and_says_why() {
+    let (app, gate, (entered, inside)) = (App::start(), Arc::new(Barrier::new(25)), mpsc::channel());
+    let held = gate.clone();
+    app.answer_with(move || {
+        entered.send(())?;
+        held.wait();
+        Ok(notes())
+    });
+    let read = app.wire.http(&read_request(CURRENT));
+    // Each host leaves once it is inside, and its call stays in the app.
+    for _ in 0..24 {
+        let mut connection = app.wire.connect();
+        connection.write_all(&read.bytes()).unwrap();
+        inside.recv_timeout(PATIENCE).unwrap();
+    }
+    app.show(selecting("well again"));
+    let busy = json!({ "code": -32603, "message": "the app is busy: 24 earlier calls have not returned" });
+    assert_eq!(read.send().json()["error"], busy);
+    assert!(app.wire.result("ping", json!({})).is_object());
+    gate.wait();
+    assert_eq!(selected(&app.read()), "well again");
+}
+
+#[test]
 fn r9_07_each_read_asks_the_app_so_closed_text_is_in_no_later_answer() {
     let app = App::with(|builder| builder.tool());
     let call = request("tools/call", json!({ "name": "context_current" }));
@@ -212,23 +232,4 @@ fn r9_07_each_read_asks_the_app_so_closed_text_is_in_no_later_answer() {
         app.answer_with(move || Ok(after.clone()?));
         assert_eq!(shown(), [false, false]);
     }
-}
-
-#[test]
-fn r9_06_watches_that_are_stuck_in_the_app_hold_up_nobody_once_their_hosts_have_left() {
-    let (app, (entered, inside), gate) =
-        (App::start(), std::sync::mpsc::channel(), Arc::new(std::sync::RwLock::new(())));
-    let (closed, held) = (gate.write().unwrap(), gate.clone());
-    app.read();
-    app.answer_with(move || {
-        let _ = (entered.send(()), held.read().map(drop));
-        Ok(notes())
-    });
-    // As many as there may be requests in progress. The first one's host stays.
-    let stuck = || (app.wire.watch(), inside.recv_timeout(PATIENCE).unwrap()).0;
-    let mut patient = stuck();
-    (1..16).for_each(|_| drop(stuck()));
-    eventually("a ping is answered", || app.wire.send(&request("ping", json!({}))).status == 200);
-    drop(closed);
-    assert!(patient.event().is_some_and(|end| end["result"].is_object()), "its stream was kept, and ends properly");
 }
