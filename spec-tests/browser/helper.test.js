@@ -55,9 +55,8 @@ test("the installed helper runs from an odd path, and refuses a message over the
   symlinkSync(repository("target/debug/ambient-context"), join(odd, "ambient-context"));
   await run(INSTALL, [odd], { PATH: `${odd}:${process.env.PATH}` });
   await using helper = start(JSON.parse(readFileSync(manifestIn(odd))).path, []);
-  const length = 16 * 1024 * 1024 + 1;
-  helper.child.stdin.end(Buffer.concat([Buffer.from(Uint32Array.of(length).buffer), Buffer.alloc(length, " ")]));
-  await soon(() => assert.match(helper.stderr, /16 MiB|16777216/));
+  helper.child.stdin.write(Uint32Array.of(16 * 1024 * 1024 + 1));
+  await soon(() => assert.match(helper.stderr, /limit of 16 MiB/));
   assert.equal(helper.stdout, "");
 });
 
