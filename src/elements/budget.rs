@@ -14,7 +14,7 @@ const SMALL: usize = 250_000;
 
 pub(super) const ELEMENT: usize = 4;
 pub(super) const BLOCK: usize = 2;
-const OBJECT: usize = 10;
+const NODE: usize = 10;
 const LIST: usize = 2;
 const VALUE: usize = 1;
 
@@ -47,7 +47,14 @@ impl Budget {
         name: String,
         value: Value,
     ) -> Result<(), E> {
-        self.spend(if object.is_empty() { OBJECT + VALUE } else { VALUE })?;
+        // A map keeps up to 11 fields in one node. The 12th adds two nodes, and later ones fill theirs by half.
+        let nodes = match object.len() + 1 {
+            1 => NODE,
+            2..=11 => 0,
+            12 => 2 * NODE,
+            _ => NODE / 5,
+        };
+        self.spend(VALUE + nodes)?;
         object.insert(name, value);
         Ok(())
     }

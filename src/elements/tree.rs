@@ -91,6 +91,7 @@ impl<'a> Check<'a> {
         }
         // R5.17: a Text element has a text block.
         if element.role == Role::Text && !element.content.iter().any(|block| block.r#type == BlockType::Text) {
+            element.content.reserve_exact(1);
             element.content.push(Block::text(element.title.clone().unwrap_or_default()));
         }
 
