@@ -64,6 +64,8 @@ fn r7_31_a_stop_takes_under_a_second_whatever_is_connected() {
     let [mut hung, _half_a_body, _idle] =
         [request.len(), request.len() - 9, 0].map(|n| app.wire.send_bytes(&request[..n]));
     has_entered.recv_timeout(PATIENCE).unwrap();
+    app.answer_with(|| Ok(notes()));
+    assert_eq!(app.wire.good_read().send().status, 200, "the hang costs only its own request");
 
     let stopping = Instant::now();
     drop(app);
