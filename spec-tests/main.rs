@@ -18,4 +18,6 @@ mod the_ledger;
 
 #[path = "conformance/checker/mod.rs"]
 mod checker;
+// Some of it is for the `load` target only.
+#[allow(dead_code)]
 mod support;

@@ -19,11 +19,6 @@ pub fn selecting(text: &str) -> Answer {
     Answer::new(Element::new("app", Role::Application).child(selection)).unwrap()
 }
 
-/// In lines, so that encoding stops at the limit: unoptimised on a busy machine, one unbroken text outlasts a request.
-pub fn selecting_50_mb() -> Answer {
-    selecting(&("x".repeat(999) + "\n").repeat(50_000))
-}
-
 /// All the selected text of a reading.
 pub fn selected(reading: &Reading) -> String {
     reading.confirmed().root.selected_text().collect()
