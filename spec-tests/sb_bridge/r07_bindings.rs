@@ -47,28 +47,6 @@ fn rb_07_a_provider_that_echoes_a_request_gives_away_neither_ticket_nor_token() 
 }
 
 #[test]
-fn rb_07_256_bindings_are_remembered_and_a_live_one_is_not_forgotten_for_room() {
-    let app = Gated::start();
-    let mut mcp = Mcp::start(&app.folder, &["--allow", "Vim"]);
-    let live = mcp.admitted(json!({}), || app.consent.approve(1));
-    let quitting = Plain::start(&app.folder, "Vim", "one");
-    let gone = mcp.granted(json!({ "app": "Vim" }));
-    quitting.child.finish();
-
-    let _vim = Plain::start(&app.folder, "Vim", "two");
-    let cycle = |mcp: &mut Mcp| {
-        let binding = mcp.granted(json!({ "app": "Vim" }));
-        mcp.tool("release_access", json!({ "binding": binding }));
-        binding
-    };
-    let released: Vec<_> = (2..256).map(|_| cycle(&mut mcp)).collect();
-    assert_eq!(mcp.read(&gone), "app_gone");
-    cycle(&mut mcp);
-    let reads = [&live, &gone, &released[0]].map(|binding| mcp.read(binding));
-    assert_eq!(reads, ["secret-1 at 0", "access_required", "access_revoked"]);
-}
-
-#[test]
 fn rb_08_a_binding_never_follows_a_switch_or_a_new_grant() {
     let app = Gated::start();
     let (mut mcp, mut old) = (Mcp::start(&app.folder, &[]), Vec::<Value>::new());

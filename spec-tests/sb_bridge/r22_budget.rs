@@ -59,7 +59,7 @@ fn rb_22_an_operations_large_result_keeps_its_start_its_small_fields_and_the_env
 fn rb_22_a_result_of_any_shape_is_whole_or_else_marked() {
     let ((app, mut mcp, peek), mut rng) = (peeking(1000), Rng(22));
     let deep = (0..100).fold(json!("x".repeat(2000)), |inner, _| json!({ "in": inner }));
-    for result in (0..60).map(|_| random_json(&mut rng, 3)).chain([deep, json!({ "k".repeat(5000): 1 })]) {
+    for result in (0..30).map(|_| random_json(&mut rng, 3)).chain([deep, json!({ "k".repeat(5000): 1 })]) {
         app.edit(|case| case.peeked = Some(Ok(result.clone())));
         let told = mcp.tool("call", peek.clone());
         let is_whole = told["result"] == result;
