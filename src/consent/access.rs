@@ -86,12 +86,13 @@ impl Access {
 
     /// The grant, as soon as there is one. [`Reason::AccessPending`] if `timeout` passes first.
     pub fn wait(&self, timeout: Duration) -> Result<Grant, Refusal> {
-        let mut state = self.0.wait_while(self.0.lock(), timeout, |_| true);
-        // The user may have answered since the last round, so "pending" needs one that begins after now.
+        let mut state = self.0.lock();
+        // The user may have answered since the last round, so we need one that begins after now.
         state.rounds_wanted = state.rounds_begun + 1;
         let wanted = state.rounds_wanted;
         self.0.changed.notify_all();
         let state = self.0.wait_while(state, Duration::MAX, |state| state.rounds_done < wanted);
+        let state = self.0.wait_while(state, timeout, |_| true);
         state.outcome.clone().unwrap_or_else(|| Err(Reason::AccessPending.into()))
     }
 
