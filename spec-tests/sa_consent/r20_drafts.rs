@@ -5,13 +5,21 @@ use crate::support::*;
 use ambient_context::consent::Reason;
 use serde_json::json;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::{fs, path::Path};
+use std::{fs, os::unix::process::CommandExt, path::Path};
 
-/// The editor on `project`, started after the shell has run `setup`. A session has drafted `text`.
-fn editor_with_draft(setup: &str, folder: &Path, project: &Path, text: &str) -> Editor {
-    let mut shell = program("/bin/sh", folder);
-    shell.args(["-ec", &format!("{setup}\nexec \"$0\"")]).arg(example_program("editor"));
-    let mut editor = Editor { child: Child::start(&mut shell), said: Vec::new() };
+/// The editor on `project`, with the umask 022 and room for 8 KiB in any file. A session has drafted `text`.
+fn editor_with_draft(folder: &Path, project: &Path, text: &str) -> Editor {
+    let mut command = program(example_program("editor"), folder);
+    // SAFETY: these three system calls are allowed between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::umask(0o022);
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 8192, rlim_max: 8192 });
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            Ok(())
+        })
+    };
+    let mut editor = Editor { child: Child::start(&mut command), said: Vec::new() };
     editor.ok("on").ok(format!("open {}", project.display()));
     let (grant, _access) = admit(&mut editor, folder, "s", 1);
     assert_eq!(call(&grant, "draft", json!({ "text": text })).unwrap(), json!({ "draft": 1 }));
@@ -47,7 +55,7 @@ fn ra_20_a_draft_needs_a_true_envelope_and_only_the_user_changes_a_file() {
 fn ra_20_the_user_sees_every_character_that_accepting_a_draft_would_write() {
     let (folder, project, long) = (Scratch::new(), project("one"), "long ".repeat(1000));
     let text = format!("é 🌊 \u{1b}[2J\0\u{202e}\u{200b}\u{e0041}\u{3164}\u{fe0f}\u{9b}\u{2028}a\rb\n\n{long}");
-    let mut editor = editor_with_draft("", &folder, &project, &text);
+    let mut editor = editor_with_draft(&folder, &project, &text);
     let first = r"draft 1 for a.txt: é 🌊 \u{1b}[2J\u{0}\u{202e}\u{200b}\u{e0041}\u{3164}\u{fe0f}\u{9b}\u{2028}a\u{d}b";
     assert_eq!(editor.list("drafts"), [first, "    | ", &format!("    | {long}")]);
     editor.ok("accept 1");
@@ -56,11 +64,10 @@ fn ra_20_the_user_sees_every_character_that_accepting_a_draft_would_write() {
 
 #[test]
 fn ra_20_if_the_disk_fills_the_file_is_as_it_was_and_the_draft_is_kept() {
-    // No file may pass 8 blocks of 512 bytes.
     let (folder, project, text) = (Scratch::new(), project("one"), "y".repeat(3000));
-    let mut editor = editor_with_draft("trap '' XFSZ; ulimit -f 8", &folder, &project, &text);
+    let mut editor = editor_with_draft(&folder, &project, &text);
     // The disk fills part of the way through, or is full already.
-    for length in [3000, 4096] {
+    for length in [7000, 8192] {
         let before = "x".repeat(length);
         let file = project.write("a.txt", &before);
         assert_says(editor.run("accept 1"), &["error: "]);
@@ -74,7 +81,7 @@ fn ra_20_drafts_are_private_and_an_accepted_file_keeps_its_mode_and_links() {
     let (folder, project) = (Scratch::new(), project("one"));
     fs::set_permissions(project.join("a.txt"), fs::Permissions::from_mode(0o640)).unwrap();
     fs::hard_link(project.join("a.txt"), project.join("same.txt")).unwrap();
-    let mut editor = editor_with_draft("umask 022", &folder, &project, "two");
+    let mut editor = editor_with_draft(&folder, &project, "two");
     let mode = |name| project.join(name).metadata().unwrap().mode() & 0o777;
     assert_eq!([mode(".drafts"), mode(".drafts/1")], [0o700, 0o600]);
     editor.ok("accept 1");
