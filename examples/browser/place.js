@@ -11,26 +11,44 @@
 /** Where the pointer last was, in the window and in the viewport.
  * @type {{sizes: string, outer: DOMPoint, inner: DOMPoint} | undefined} */
 let pointer;
+let lastZoom = 1;
+let position = { screenX, screenY, since: 0 };
 
 const sizes = () => [outerWidth, outerHeight, innerWidth, innerHeight].join();
+
+function notePosition() {
+  if (position.screenX !== screenX || position.screenY !== screenY)
+    position = { screenX, screenY, since: performance.now() };
+}
+
+/** Where the viewport is in the window. Until a pointer event tells, assume no panel beside or below it. */
+function viewportInset() {
+  if (pointer?.sizes === sizes()) {
+    return { x: pointer.outer.x - pointer.inner.x * lastZoom, y: pointer.outer.y - pointer.inner.y * lastZoom };
+  }
+  const border = (outerWidth - innerWidth * lastZoom) / 2;
+  return { x: border, y: outerHeight - innerHeight * lastZoom - border };
+}
 
 /** @param {PointerEvent} event */
 function pointed(event) {
   if (!event.isTrusted || !visualViewport || (event.movementX === 0 && event.movementY === 0)) return;
-  if (pointer?.sizes !== sizes()) changed();
+  notePosition();
+  // An event from before the window moved says nothing about where it is.
+  if (event.timeStamp < position.since) return;
+  const before = viewportInset();
   const { offsetLeft, offsetTop, scale } = visualViewport;
   const inner = new DOMPoint((event.clientX - offsetLeft) * scale, (event.clientY - offsetTop) * scale);
   pointer = { sizes: sizes(), inner, outer: new DOMPoint(event.screenX - screenX, event.screenY - screenY) };
+  const after = viewportInset();
+  if (Math.hypot(after.x - before.x, after.y - before.y) > 2) changed();
 }
 
-/** Only a pointer event says where the viewport is in the window. Until one comes, assume no panel beside or below it.
- * @param {Outside} outside @returns {Place} */
+/** @param {Outside} outside @returns {Place} */
 function placeOfTop({ zoom, left, top }) {
-  const border = (outerWidth - innerWidth * zoom) / 2;
-  let inset = { x: border, y: outerHeight - innerHeight * zoom - border };
-  if (pointer?.sizes === sizes()) {
-    inset = { x: pointer.outer.x - pointer.inner.x * zoom, y: pointer.outer.y - pointer.inner.y * zoom };
-  }
+  lastZoom = zoom;
+  notePosition();
+  const inset = viewportInset();
   const { offsetLeft: x, offsetTop: y, width, height, scale: pinch } = /** @type {VisualViewport} */ (visualViewport);
   const scale = zoom * pinch;
   return { x: left + inset.x - x * scale, y: top + inset.y - y * scale, scale, view: { x, y, w: width, h: height } };

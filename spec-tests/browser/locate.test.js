@@ -78,7 +78,8 @@ test("the rectangles are right beside the developer tools, once the pointer has 
   const width = await page.evaluate(() => innerWidth);
   await xdotool("key", "ctrl+shift+j");
   await page.waitForFunction((before) => innerWidth < before, {}, width);
-  await xdotool("mousemove", 100, 500, "sleep", 0.1, "mousemove", 110, 510, "sleep", 0.1, "mousemove", 120, 520);
+  await xdotool("mousemove", "--window", browserWindow, 60, 450);
+  for (let step = 0; step < 3; step++) await xdotool("sleep", 0.1, "mousemove_relative", 10, 10);
   await matchesScreenshot();
 });
 
