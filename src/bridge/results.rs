@@ -3,7 +3,7 @@
 use super::{cut::cut_value, refused::Refused};
 use crate::Current;
 use crate::binding::rpc::{ToolResult, to_json};
-use crate::rules::model::{Image, text::clip, text::json_size};
+use crate::rules::model::{Image, images::placeholder, text::clip, text::json_size};
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 use std::collections::BTreeMap;
@@ -61,7 +61,7 @@ fn own_words(current: &Current, images: &[Image], room: usize) -> Option<String>
 
 fn replace_images(value: &mut Value, images: &[Image]) {
     if let Some(index) = images.iter().position(|image| value["type"] == "image" && value["data"] == image.data) {
-        *value = json!({ "type": "text", "text": format!("[attached image {}]", index + 1) });
+        *value = json!(placeholder(index));
     } else if let Value::Array(items) = value {
         for item in items {
             replace_images(item, images);

@@ -60,7 +60,7 @@ impl<'a> Attached<'a> {
     /// What stands in the tree for `block`.
     pub fn in_tree<'b>(&self, block: &'b Block) -> Cow<'b, Block> {
         match self.position(block) {
-            Some(index) => Cow::Owned(Block::text(format!("[attached image {}]", index + 1))),
+            Some(index) => Cow::Owned(placeholder(index)),
             None => Cow::Borrowed(block),
         }
     }
@@ -68,6 +68,11 @@ impl<'a> Attached<'a> {
     pub fn images(self) -> Vec<Image> {
         self.0.into_iter().map(|(_, image)| image).collect()
     }
+}
+
+/// What stands in the tree for the image at `index`.
+pub(crate) fn placeholder(index: usize) -> Block {
+    Block::text(format!("[attached image {}]", index + 1))
 }
 
 fn is_base64(data: &str) -> bool {

@@ -5,7 +5,7 @@
 
 mod cut;
 mod for_model;
-mod images;
+pub(crate) mod images;
 mod measure;
 pub(crate) mod text;
 
