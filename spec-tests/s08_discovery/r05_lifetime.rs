@@ -166,12 +166,14 @@ fn r8_07_a_provider_holds_a_lock_on_its_descriptor_even_after_writing_it_again()
 #[test]
 fn r8_07_a_locked_file_stays_although_its_pid_cannot_be_seen() {
     // This is how a running provider looks from another pid namespace.
-    let folder = Scratch::new();
-    let path = folder.write(&format!("{}.{DEAD}.json", us().id), "");
+    let (mock, folder) = (mock(), Scratch::new());
+    let path = folder.join(format!("{}.{DEAD}.json", us().id));
+    fs::rename(claim(&mock, &Process { pid: DEAD, ..us() }), &path).unwrap();
     let file = fs::File::open(&path).unwrap();
     file.lock().unwrap();
     drop(start(builder(&folder)));
     assert!(Folder::at(&folder).prune().unwrap().is_empty() && path.exists());
+    assert_says(Folder::at(&folder).survey().unwrap().remove(0).1.unwrap_err(), &["in another pid namespace"]);
 
     file.unlock().unwrap();
     assert_eq!(Folder::at(&folder).prune().unwrap(), [path]);

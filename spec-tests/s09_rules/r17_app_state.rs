@@ -155,10 +155,9 @@ fn r9_18_the_last_7000_vanished_ids_are_remembered_and_not_all() {
         snapshot.set_with_locations(Answer::new(root()).unwrap(), ids.map(|n| Location::offscreen(&format!("r{n}"))));
         snapshot.set(Answer::new(root()).unwrap());
     };
-    show_and_remove(0..7_000);
-    show_and_remove(7_000..13_999);
-    assert_eq!(state_of(&wire, "r6999"), "gone");
-    show_and_remove(13_999..14_000);
-    show_and_remove(14_000..14_001);
-    assert_eq!((state_of(&wire, "r6999"), state_of(&wire, "r7001")), (json!(-32602), json!("gone")));
+    for end in (1_000..=16_000).step_by(1_000) {
+        show_and_remove(end - 1_000..end);
+        assert_eq!(state_of(&wire, &format!("r{}", end.saturating_sub(7_000))), "gone", "after {end}");
+    }
+    assert_eq!(state_of(&wire, "r0"), -32602);
 }

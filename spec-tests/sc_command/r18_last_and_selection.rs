@@ -4,7 +4,7 @@ use super::*;
 use std::io::{BufRead, BufReader};
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::time::{Duration, SystemTime};
-use std::{fs::File, ptr::null_mut};
+use std::{fs::File, ptr::null_mut, thread};
 
 /// A provider of this process, which was last used three minutes ago.
 fn used_earlier() -> Mock {
@@ -101,7 +101,10 @@ fn rc_19_a_terminal_gets_control_characters_spelt_out() {
     let mock = mock_showing(json!([passage("a", "spring\x1b[2J")]));
     let mut read = of_us(&mock.folder, "read --selection");
     let mut reading = read.stdout(terminal).stderr(std::process::Stdio::null()).spawn().unwrap();
-    assert_eq!(BufReader::new(&screen).lines().next().unwrap().unwrap(), "spring\\u001b[2J");
+    let shown = thread::spawn(move || (BufReader::new(&screen).lines().next().unwrap().unwrap(), screen));
+    eventually("a whole line is shown", || shown.is_finished());
+    let (line, _screen) = shown.join().unwrap();
+    assert_eq!(line, "spring\\u001b[2J");
     assert!(reading.wait().unwrap().success());
 }
 

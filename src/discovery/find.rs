@@ -1,8 +1,8 @@
 //! Step 2: from a process to the descriptors that may answer for it. Nothing here deletes a file.
 
 use super::{app::Process, descriptor::Descriptor, folder::Folder, ignored::Ignored, name::Name};
-use super::{process::is_gone, profile};
-use std::{cmp::Reverse, path::PathBuf};
+use super::{file::is_locked, process::is_gone, profile};
+use std::{cmp::Reverse, io, path::PathBuf};
 
 const MAX_HELPERS: usize = 16;
 
@@ -83,7 +83,11 @@ impl Folder {
             return Err(Ignored::Misnamed(descriptor.name().to_string()));
         }
         if is_gone(descriptor.pid) {
-            return Err(Ignored::Gone(descriptor.pid));
+            // R8.7: only a running provider holds the lock.
+            return Err(match is_locked(&self.path().join(name.to_string())) {
+                true => Ignored::Uninspectable(descriptor.pid, io::Error::other("it is in another pid namespace")),
+                false => Ignored::Gone(descriptor.pid),
+            });
         }
         let running = Process::of(name.app.pid)?;
         if running != name.app {
