@@ -5,7 +5,8 @@ source "$(dirname "$0")/support.sh"
 
 editor=${1:?say vim or nvim}
 cp examples/ambient.vim "$home"
-printf '%s\n' 'set -g focus-events on' 'set -g escape-time 0' 'set -g default-terminal tmux-256color' >"$home/tmux.conf"
+printf '%s\n' 'set -g focus-events on' 'set -g escape-time 0' 'set -g default-terminal tmux-256color' \
+  'set -g default-shell /bin/sh' >"$home/tmux.conf"
 cat >"$home/vimrc" <<'END'
 set nocompatible hidden noswapfile viminfo= shortmess+=aoOtTF cmdheight=4 ttimeout ttimeoutlen=10 shell=/bin/sh
 filetype on
