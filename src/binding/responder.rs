@@ -117,6 +117,7 @@ impl Responder {
                 let events = self.streams.open(request, caller, &self.service, &self.watches)?;
                 return Ok(Body::Events(Box::new(events)));
             }
+            LISTEN => return Err(Failure::new(Failure::UNKNOWN_METHOD, "this provider offers no watch")),
             "ping" | "server/discover" | "initialize" => {
                 (self.info.handshake(request, era, self.capabilities(era))?, Object::new())
             }

@@ -8,7 +8,7 @@ use crate::binding::caller::{Caller, catch_panic};
 use crate::binding::rpc::{Failure, Object};
 use crate::binding::secret::random_hex;
 use crate::binding::service::{Served, Service, answer_of};
-use crate::{Answer, Location, Source, elements::is_id, operations::one_line, rules::inbox::Runner};
+use crate::{Answer, Location, Source, SourceError, elements::is_id, operations::one_line, rules::inbox::Runner};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -176,7 +176,7 @@ impl<P: Project, R: Runner<Option<P>>> Gate<P, R> {
             let result = project.call(session, &call);
             committed.store(is_mutation && result.is_ok(), SeqCst);
             project.opening().changed();
-            result.map_err(|error| refuse(Reason::OperationFailed.because(error)))
+            result.map_err(|error| refuse(refusal_for(&error)))
         });
         match served {
             Ok((result, meta)) => Ok((json!({ "result": result }), meta)),
@@ -185,6 +185,14 @@ impl<P: Project, R: Runner<Option<P>>> Gate<P, R> {
             }
             Err(failure) => Err(failure),
         }
+    }
+}
+
+/// The app may say that the arguments were wrong. Any other reason is ours to give.
+fn refusal_for(error: &SourceError) -> Refusal {
+    match error.downcast_ref::<Refusal>() {
+        Some(refusal) if refusal.reason == Reason::InvalidArguments => refusal.clone(),
+        _ => Reason::OperationFailed.because(error),
     }
 }
 

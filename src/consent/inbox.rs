@@ -8,29 +8,50 @@ use std::sync::{Arc, mpsc};
 /// not be `Send`, and no lock is needed.
 ///
 /// ```no_run
-/// use ambient_context::consent::{Consent, Event, Opening, Project};
+/// use ambient_context::consent::{Call, Consent, Event, Opening, Operation, Project};
 /// use ambient_context::{Answer, Element, Provider, Role, Source, SourceError};
 ///
-/// struct Case(Opening);
+/// struct Case {
+///     opening: Opening,
+///     title: String,
+///     revision: u64,
+/// }
 ///
 /// impl Source for Case {
 ///     fn current(&self) -> Result<Answer, SourceError> {
-///         Ok(Answer::new(Element::new("app", Role::Application))?)
+///         Ok(Answer::new(Element::new("app", Role::Application).title(&self.title))?)
 ///     }
 /// }
 ///
 /// impl Project for Case {
 ///     fn opening(&self) -> &Opening {
-///         &self.0
+///         &self.opening
+///     }
+///
+///     fn working_revision(&self) -> u64 {
+///         self.revision
+///     }
+///
+///     fn operations() -> Vec<Operation> {
+///         vec![Operation::mutation("rename", "Gives the case another title.")]
+///     }
+///
+///     fn call(&mut self, _session: &str, call: &Call) -> Result<serde_json::Value, SourceError> {
+///         self.title = call.arguments.get("title").and_then(|title| title.as_str()).ok_or("it needs a title")?.into();
+///         self.revision += 1;
+///         Ok("renamed".into())
 ///     }
 /// }
 ///
 /// // This channel stands for a toolkit's event loop.
 /// let (wake, event_loop) = std::sync::mpsc::channel();
 /// let (consent, inbox) = Consent::with_inbox(move || _ = wake.send(()));
-/// consent.turn_on_with_inbox(Provider::builder("Cases", "1.0"), &inbox)?;
+/// consent.turn_on_with_inbox(Provider::builder("Cases", "1.0").watch().reports_use(), &inbox)?;
+/// let mut project = Some(Case { opening: consent.open("brakes"), title: "Brakes".into(), revision: 0 });
 ///
-/// let mut project = Some(Case(consent.open("brakes")));
+/// // After each action of the user's, also call the opening's `changed`.
+/// consent.used();
+///
 /// # let user_agrees = |_: &str| true;
 /// for () in event_loop {
 ///     for event in inbox.run(&mut project) {

@@ -12,7 +12,8 @@ pub trait Project: Source + 'static {
     /// What [`Consent::open`](super::Consent::open) returned for this project.
     fn opening(&self) -> &Opening;
 
-    /// Rises with each change to the work that should make a waiting mutation stale.
+    /// Rises with each change to the work that should make a waiting mutation stale. An app with
+    /// mutations needs this: if it stays 0, a mutation runs even after the work has changed.
     fn working_revision(&self) -> u64 {
         0
     }
@@ -29,6 +30,9 @@ pub trait Project: Source + 'static {
 
     /// Runs one of the operations. The revisions that the call expects have been checked. `session` stays
     /// the same when the app restarts, so the app can give a session its earlier work back (RA.14).
+    ///
+    /// The watches are told afterwards. An error reaches the host as `operation_failed`, unless it is a
+    /// [`Refusal`](super::Refusal) with the reason `InvalidArguments`.
     fn call(&mut self, _session: &str, call: &Call) -> Result<Value, SourceError> {
         Err(format!("{} is declared, but the app does not handle it", call.operation).into())
     }
@@ -49,7 +53,8 @@ impl Opening {
         Self { id, workspace_id: workspace_id.into(), shared }
     }
 
-    /// Says that the answer may have changed, as [`Provider::changed`](crate::Provider::changed) does.
+    /// Says that the answer may have changed, as [`Provider::changed`](crate::Provider::changed) does. Hosts
+    /// can watch only if the provider's builder was told `.watch()`.
     pub fn changed(&self) {
         if let Some(provider) = &*self.shared.provider() {
             provider.changed();

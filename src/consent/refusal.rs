@@ -10,33 +10,53 @@ use std::fmt;
 /// The JSON-RPC code of every refusal, outside the range that JSON-RPC reserves.
 const REFUSED: i64 = 4030;
 
-/// The stable word. Each one's meaning is its [`Refusal`]'s sentence.
-#[allow(missing_docs)]
+/// Why a session was refused, for a program to match on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
+    /// The app needs consent, and the request had no ticket that it knows.
     AccessRequired,
+    /// The user has not answered yet.
     AccessPending,
+    /// The user said no, for this opening of the project.
     AccessDenied,
+    /// The grant was revoked, released, or replaced by the session's new one.
     AccessRevoked,
+    /// The user did not answer in time.
     AccessExpired,
+    /// The project has been closed, or another opened.
     ProjectChanged,
+    /// Access was requested with no project open.
     NoProject,
+    /// A mutation expected another `context_generation`, so nothing was done.
     StaleContextGeneration,
+    /// A mutation expected another `working_revision`, so nothing was done.
     StaleWorkingRevision,
+    /// An argument is missing or wrong.
     InvalidArguments,
+    /// The app has no such operation.
     UnknownOperation,
+    /// The app returned an error.
     OperationFailed,
+    /// A limit has been reached.
     Busy,
     // The rest are found by a host, not sent by a provider.
+    /// The app has quit, restarted or turned sharing off.
     AppGone,
+    /// No running app matches.
     NoApps,
+    /// The caller has to choose an app.
     SeveralInstances,
+    /// The answer is sensitive, and the user has not allowed that.
     SensitiveWithheld,
+    /// A saved answer, or an app without consent, has no operations.
     ReadOnly,
+    /// The app does not know the id, or cannot place it.
     CannotLocate,
+    /// An operation was sent and its response was lost, so it may have run.
     OutcomeUnknown,
+    /// Any other check failed.
     NoContext,
 }
 
@@ -96,14 +116,19 @@ impl NoContext {
     /// The stable word for this failure. [`Reason::AccessRequired`] means that the app needs consent (RA.30).
     ///
     /// ```no_run
-    /// use ambient_context::{Host, consent::Reason};
+    /// use ambient_context::{Host, consent::{Access, Reason}};
     ///
-    /// match Host::new()?.read_last() {
+    /// let app = Host::new()?.last_used()?;
+    /// match app.read() {
     ///     Ok(reading) => println!("{:?}", reading.display()),
-    ///     Err(why) if why.reason() == Reason::AccessRequired => println!("ask with Access::request"),
+    ///     Err(why) if why.reason() == Reason::AccessRequired => {
+    ///         let access = Access::request(vec![app], &Access::new_session()?, "My assistant")?;
+    ///         let (_, reading) = access.wait(std::time::Duration::from_secs(60))?.read()?;
+    ///         println!("{:?}", reading.display());
+    ///     }
     ///     Err(why) => println!("no context: {why}"),
     /// }
-    /// # Ok::<(), ambient_context::NoContext>(())
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn reason(&self) -> Reason {
         match self {
