@@ -69,4 +69,6 @@ fn r6_04_hints_are_optional_and_an_unreadable_one_is_absent() {
     let odd = |window| json!({ "id": "sel-4", "state": "offscreen", "window": window, "avoid": [], "edge": "middle" });
     assert_eq!(received(odd(json!(7.5))).unwrap(), Location::offscreen("sel-4"));
     assert_eq!(received(odd(json!(731.0))).unwrap().window, Some(731));
+    let inverted = json!({ "id": "sel-4", "state": "offscreen", "avoid": { "x": 0, "y": 0, "w": -1, "h": 5 } });
+    assert_eq!(received(inverted).unwrap(), Location::offscreen("sel-4"));
 }

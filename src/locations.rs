@@ -28,7 +28,7 @@ pub struct Location {
     #[serde(default, deserialize_with = "window", skip_serializing_if = "Option::is_none")]
     pub window: Option<i64>,
     /// What the app would rather not have covered.
-    #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "avoid", skip_serializing_if = "Option::is_none")]
     pub avoid: Option<Rect>,
     /// Where the app would rather have things attached.
     #[serde(default, deserialize_with = "or_absent", skip_serializing_if = "Option::is_none")]
@@ -111,6 +111,11 @@ impl Location {
 /// Writes 310 for 310.0, which a receiver that expects whole points can read too.
 fn number<S: Serializer>(n: &f64, to: S) -> Result<S::Ok, S::Error> {
     if *n as i32 as f64 == *n { to.serialize_i32(*n as i32) } else { to.serialize_f64(*n) }
+}
+
+fn avoid<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Rect>, D::Error> {
+    let rect: Option<Rect> = or_absent(from)?;
+    Ok(rect.filter(Rect::is_valid))
 }
 
 /// Reads 731.0 as 731, since some languages have only one kind of number.

@@ -60,7 +60,8 @@ fn r7_12_a_damaged_message_gets_a_well_formed_response() {
         let (status, json) = (reply.status, reply.json());
         let well_formed = match json["error"]["code"].as_i64() {
             None => status == 200 && json["result"].is_object(),
-            Some(-32700 | -32600) => status == 400 && json.get("id").is_none(),
+            Some(-32700) => status == 400 && json.get("id").is_none(),
+            Some(-32600) => status == 400 && json.get("id") != Some(&serde_json::Value::Null),
             Some(code) => matches!(status, 200 | 400 | 404) && code != -32603 && !json["id"].is_null(),
         };
         assert!(well_formed && json["jsonrpc"] == "2.0", "seed {seed}: {reply:?}");

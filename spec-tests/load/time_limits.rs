@@ -15,6 +15,17 @@ fn r7_25_a_quiet_watch_gets_a_comment_every_three_seconds() {
 }
 
 #[test]
+fn r7_25_the_comments_go_on_while_the_app_is_stuck() {
+    let app = App::start();
+    let mut watch = app.wire.watch();
+    let (_until_the_end, stuck) = std::sync::mpsc::channel::<()>();
+    let stuck = std::sync::Mutex::new(stuck);
+    app.answer_with(move || Err(stuck.lock().unwrap().recv().unwrap_err().into()));
+    app.provider.changed();
+    assert_eq!(next_line(&mut watch).unwrap(), ":");
+}
+
+#[test]
 fn r7_30_a_head_has_ten_seconds_and_the_app_has_no_limit() {
     let slow = App::start();
     slow.answer_with(|| {

@@ -1,6 +1,7 @@
 //! 7.4: errors and refusals.
 
 use crate::support::*;
+use ambient_context::{Answer, Element, Role};
 use serde_json::json;
 use std::io::{self, Read};
 
@@ -106,7 +107,9 @@ fn r7_12_a_body_is_one_json_rpc_request() {
     ];
     for (body, code) in not_json.into_iter().chain(not_a_request) {
         let reply = app.wire.http(&json!({})).body(body.clone()).send();
-        assert_eq!((reply.error(), reply.json().get("id")), ((400, code), None), "{body:.80}");
+        let id_can_be_read = code == -32600 && body.starts_with('{') && body.contains(r#""id":1,"#);
+        let id = id_can_be_read.then_some(json!(1));
+        assert_eq!((reply.error(), reply.json().get("id").cloned()), ((400, code), id), "{body:.80}");
     }
     assert_eq!(app.wire.good_read().body(*b"\"\xff\"").send().error(), (400, -32700));
 }
@@ -192,4 +195,7 @@ fn r7_18_an_app_with_no_answer_says_why() {
         app.wire.good_read().send().json()["error"],
         json!({ "code": -32603, "message": "the document is loading" })
     );
+    app.answer_with(|| Ok(Answer::new(Element::new("Divorce lawyer.pdf", Role::Application))?));
+    let message = app.wire.good_read().send().json()["error"]["message"].take();
+    assert_eq!(message, "an element breaks a rule: an id is 1 to 128 of A-Z, a-z, 0-9, - and _ (R5.1)");
 }

@@ -96,6 +96,15 @@ fn r9_20_a_selection_that_fits_is_not_cut_for_what_could_never_fit() {
 }
 
 #[test]
+fn r9_20_an_embedded_text_is_cut_like_any_other_and_the_loss_of_its_uri_is_marked() {
+    let mut file = passage("file", "");
+    file["content"][0] = json!({ "type": "resource", "resource": { "uri": "file:///a", "text": "x".repeat(5000) } });
+    let (_, got) = fit(&answer(json!([file])), 2000);
+    assert!(text(&got, "file").ends_with("x… [cut]"));
+    assert_eq!(find(&got, "file")["attributes"], json!({ "cut_fields": true }));
+}
+
+#[test]
 fn r9_20_text_is_cut_between_characters_by_its_size_in_json() {
     for unit in ["é", "🌊", "\"", "\u{1}"] {
         let (fitted, got) = fit(&answer(json!([passage("sel", &unit.repeat(5000))])), 2000);

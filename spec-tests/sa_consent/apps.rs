@@ -1,7 +1,7 @@
 //! Apps that ask their user: one in this process, and a scripted one.
 
 use crate::support::*;
-use ambient_context::consent::{Call, Client, Consent, Event, Inbox, Opening, Operation, Project};
+use ambient_context::consent::{Call, Client, Consent, Event, Inbox, Opening, Operation, Project, Reason, Refusal};
 use ambient_context::rules::{Builder, Remote};
 use ambient_context::{Answer, Location, Provider, Source, SourceError};
 use serde_json::{Value, json};
@@ -70,6 +70,10 @@ impl Project for Case {
     }
 
     fn call(&mut self, session: &str, call: &Call) -> Result<Value, SourceError> {
+        if call.arguments.contains_key("wrong") {
+            return Err(Box::new(Refusal { reason: Reason::InvalidArguments, message: "no such argument".into() }));
+        }
+        assert!(!call.arguments.contains_key("panic"), "the app panics, as it was asked to");
         if call.operation == "fail" {
             return Err("the disk is full".into());
         }

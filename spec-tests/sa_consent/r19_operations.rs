@@ -21,6 +21,16 @@ fn ra_19_operations_are_listed_and_told_the_grants_session() {
     assert_eq!(peeked["result"], json!({ "text": "secret-1 at 0", "session": "s", "arguments": { "n": 1 } }));
     assert_eq!(call(json!({ "operation": "poke" })).unwrap_err(), "unknown_operation");
     assert_eq!(call(json!({ "operation": "fail" })).unwrap_err(), "operation_failed");
+    assert_eq!(call(json!({ "operation": "peek", "arguments": { "wrong": 1 } })).unwrap_err(), "invalid_arguments");
+}
+
+#[test]
+fn ra_19_a_mutation_that_panics_has_an_unknown_outcome() {
+    let app = Gated::start();
+    let ticket = app.grant("s");
+    let mut add = operation("add", &app.envelope(&ticket));
+    add["params"]["arguments"] = json!({ "panic": true });
+    assert_eq!(app.send(&ticket, add).unwrap_err(), "outcome_unknown");
 }
 
 #[test]

@@ -48,8 +48,8 @@ impl Callers {
         self.stopped.load(SeqCst)
     }
 
-    /// Gives a connection a number, by which [`Callers::numbered`] finds it for as long as it is open.
-    pub fn number(&self, connection: &Arc<TcpStream>) -> String {
+    /// Gives a connection a number, by which [`Callers::caller_for`] finds it for as long as it is open.
+    pub fn register(&self, connection: &Arc<TcpStream>) -> String {
         let number = self.numbers.fetch_add(1, SeqCst).to_string();
         let mut connections = self.connections();
         connections.retain(|_, earlier| earlier.strong_count() > 0);
@@ -58,7 +58,7 @@ impl Callers {
     }
 
     /// An unknown number gives a caller that is gone.
-    pub fn numbered(self: &Arc<Self>, number: &str) -> Caller {
+    pub fn caller_for(self: &Arc<Self>, number: &str) -> Caller {
         let connection = self.connections().remove(number).unwrap_or_default();
         Caller { callers: self.clone(), connection: Some(connection) }
     }

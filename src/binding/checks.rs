@@ -3,9 +3,12 @@
 use super::rpc::{Era, Failure, MAX_REQUEST, Request};
 use super::secret::same_secret;
 
-/// A request's headers, as names and values.
+/// A name and a value.
+type Header<'a> = (&'a str, &'a str);
+
+/// A request's headers.
 #[derive(Clone, Copy)]
-pub(super) struct Headers<'a>(pub &'a [(&'a str, &'a str)]);
+pub(super) struct Headers<'a>(pub &'a [Header<'a>]);
 
 impl<'a> Headers<'a> {
     pub fn all(self, name: &str) -> impl Iterator<Item = &'a str> {
@@ -67,10 +70,28 @@ impl<'a> Headers<'a> {
 
     fn require(self, name: &str, matches_body: impl Fn(&str) -> bool) -> Result<(), Failure> {
         if self.first(name).is_none() || !self.all(name).all(matches_body) {
-            return Err(Failure::new(Failure::HEADER_MISMATCH, format!("{name} is missing or unlike the body")));
+            return Err(Failure::new(
+                Failure::HEADER_MISMATCH,
+                format!("{name} is missing or does not match the body"),
+            ));
         }
         Ok(())
     }
+}
+
+/// A request's first line, and its headers. The error is an HTTP status.
+pub(super) fn split_head(head: &str) -> Result<(&str, Vec<Header<'_>>), u16> {
+    let mut lines = head.lines().filter(|line| !line.is_empty());
+    let request_line = lines.next().unwrap_or_default();
+    let mut headers = Vec::new();
+    for line in lines {
+        let (name, value) = line.split_once(':').ok_or(400u16)?;
+        if name.is_empty() || !name.bytes().all(|b| b.is_ascii_graphic()) {
+            return Err(400);
+        }
+        headers.push((name, value.trim_ascii()));
+    }
+    Ok((request_line, headers))
 }
 
 fn is_loopback(host: &str) -> bool {

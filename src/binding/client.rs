@@ -127,7 +127,7 @@ impl Target<'_> {
         Ok(methods.filter(|method| method == UPDATED).map(|_| ()))
     }
 
-    /// R7.26. R7.2: the endpoint is used as it was given.
+    /// Sends one POST with MCP's headers (R7.26) to the unchanged endpoint (R7.2).
     fn post(&self, agent: &Agent, method: &str, mut params: Value) -> Result<(u16, Body), CallError> {
         let mut request = agent
             .post(self.url)

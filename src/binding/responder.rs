@@ -8,7 +8,7 @@ use super::operations::{Answer, encode, watch::Watches};
 use super::response::{Body, Response};
 use super::rpc::{Era, Failure, MAX_REQUEST, Object, Request, ServerInfo, ToolResult, to_json};
 use super::secret::random_hex;
-use super::service::Service;
+use super::service::{Served, Service};
 use super::{stream::Streams, versioning::PROTOCOL};
 use serde_json::{Value, json};
 use std::io::{self, Read};
@@ -85,7 +85,7 @@ impl Responder {
         let request = match Request::parse(body) {
             Ok(notification) if notification.id.is_none() => return Response::empty(202),
             Ok(request) => request,
-            Err(failure) => return Response::new(400, Body::Json(failure.reply(None))),
+            Err(reply) => return Response::new(400, Body::Json(reply)),
         };
         let refuse = |status, failure: Failure| Response::new(status, Body::Json(failure.reply(request.id.as_deref())));
         let era = match headers.check_against(&request) {
@@ -189,16 +189,7 @@ impl Responder {
     }
 
     fn read_current(&self, caller: &Caller, request: &Request, era: Era) -> Result<Body, Failure> {
-        let served = self.service.current(caller, request.meta());
-        // R4.8, R4.11: a watch measures changes from what the last read gave.
-        match &served {
-            _ if !self.offers.watch => {}
-            Ok((answer, _)) => self.watches.record_read(Some(answer.clone())),
-            Err(failure) if failure.is_from_extension() || caller.is_gone() => {}
-            Err(_) => self.watches.record_read(None),
-        }
-        let (answer, meta) = served?;
-        self.check_via(&answer)?;
+        let (answer, meta) = self.current(caller, request)?;
         let reply = self.info.reply(request, era, contents(CURRENT, ""), meta);
         let (before, after) = encode::around_root(&reply, &answer.fields_besides_root(&self.instance))
             .ok_or_else(|| Failure::internal("the answer cannot be encoded"))?;
@@ -210,18 +201,26 @@ impl Responder {
         if request.params["name"] != TOOL {
             return Err(Failure::new(Failure::INVALID_PARAMS, format!("the only tool is {TOOL}")));
         }
-        let (answer, meta) = self.service.current(caller, request.meta())?;
-        self.check_via(&answer)?;
+        let (answer, meta) = self.current(caller, request)?;
         let result = ToolResult::of(&answer.fields(&self.instance));
         Ok(Body::Json(self.info.reply(request, era, result, meta)))
     }
 
-    /// R9.4
-    fn check_via(&self, answer: &Answer) -> Result<(), Failure> {
+    /// The app's answer, if it may be sent.
+    fn current(&self, caller: &Caller, request: &Request) -> Served<Answer> {
+        let served = self.service.current(caller, request.meta());
+        // A refusal by an extension, or a job that was abandoned, says nothing about the app's state.
+        let is_of_the_app = !served.as_ref().is_err_and(|failure| failure.is_from_extension() || caller.is_gone());
+        if self.offers.watch && is_of_the_app {
+            // R4.8, R4.11: a watch measures changes from what the last read gave.
+            self.watches.record_read(served.as_ref().ok().map(|(answer, _)| answer.clone()));
+        }
+        let (answer, meta) = served?;
+        // R9.4
         if self.offers.helper && !answer.root().attributes.contains_key("via") {
             return Err(Failure::internal("a helper's root has the attribute via (R9.4)"));
         }
-        Ok(())
+        Ok((answer, meta))
     }
 }
 

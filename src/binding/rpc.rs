@@ -5,6 +5,7 @@ use super::names::{CAPABILITIES_KEY, MODERN, VERSION_KEY};
 use super::versioning::{self, Malformed};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json, value::RawValue};
+use std::collections::HashMap;
 
 /// The most bytes that a request may have.
 pub(crate) const MAX_REQUEST: usize = 1 << 20;
@@ -24,12 +25,12 @@ pub(crate) enum Era {
 /// A JSON-RPC error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
-    /// Its number.
+    /// The JSON-RPC error code.
     pub code: i64,
-    /// Its sentence.
+    /// The error message.
     #[serde(default)]
     pub message: String,
-    /// Its details, or null.
+    /// Further details, or null.
     #[serde(default, deserialize_with = "any_value", skip_serializing_if = "Value::is_null")]
     pub data: Value,
 }
@@ -92,12 +93,14 @@ fn even_if_null<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Box<RawValu
 }
 
 impl Request {
-    /// R7.12: tells what is not JSON from what is not a request.
-    pub fn parse(json: Vec<u8>) -> Result<Self, Failure> {
-        let json: Box<RawValue> =
-            versioning::from_json(json).map_err(|why| Failure::new(Failure::PARSE, format!("not JSON: {why}")))?;
-        Self::from_json(json.get())
-            .map_err(|why| Failure::new(Failure::INVALID_REQUEST, format!("not a request: {why}")))
+    /// R7.12: tells what is not JSON from what is not a request. The error is the whole response.
+    pub fn parse(json: Vec<u8>) -> Result<Self, String> {
+        let json: Box<RawValue> = versioning::from_json(json)
+            .map_err(|why| Failure::new(Failure::PARSE, format!("not JSON: {why}")).reply(None))?;
+        Self::from_json(json.get()).map_err(|why| {
+            let failure = Failure::new(Failure::INVALID_REQUEST, format!("not a request: {why}"));
+            failure.reply(id_in(json.get()))
+        })
     }
 
     fn from_json(json: &str) -> Result<Self, String> {
@@ -105,10 +108,9 @@ impl Request {
             return Err("expected one object, and no batch".into());
         }
         let request: Self = serde_json::from_str(json).map_err(|error| Malformed::from(error).to_string())?;
-        let is_id = |id: &str| id.starts_with('"') || id.bytes().all(|b| b.is_ascii_digit() || b == b'-');
         if request.jsonrpc != "2.0" {
             Err(r#"expected "jsonrpc": "2.0""#.into())
-        } else if request.id.as_ref().is_some_and(|id| !is_id(id.get())) {
+        } else if request.id.as_ref().is_some_and(|id| !is_id(id)) {
             Err("an id is a string or an integer".into())
         } else if !request.params.is_object() && !request.params.is_null() {
             Err("params is an object".into())
@@ -151,6 +153,16 @@ impl Request {
         }
         to_json(&Reply { jsonrpc: "2.0", id: self.id.as_deref(), result })
     }
+}
+
+fn is_id(id: &RawValue) -> bool {
+    id.get().starts_with('"') || id.get().bytes().all(|b| b.is_ascii_digit() || b == b'-')
+}
+
+/// The id of a message that is no valid request, if it has one. Its sender may be waiting for that id.
+fn id_in(json: &str) -> Option<&RawValue> {
+    let fields: HashMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+    fields.get("id").copied().filter(|id| is_id(id))
 }
 
 impl Era {

@@ -1,6 +1,7 @@
 //! What stands behind the responder. This is also the provider's whole interface for extensions.
 
 use super::caller::Caller;
+use super::elements::{Rule, TreeError};
 use super::locations::Location;
 use super::operations::{Answer, Source};
 use super::rpc::{Failure, Object};
@@ -52,5 +53,11 @@ impl<S: Source + Send + Sync> Service for S {
 
 /// R7.18: if the app has no answer, the host is told why.
 pub(crate) fn answer_of(source: &impl Source) -> Result<Answer, Failure> {
-    source.current().map_err(Failure::internal)
+    source.current().map_err(|error| match error.downcast_ref::<TreeError>() {
+        // R9.5: an id that is not well-formed may be any text of the user's, such as a file's name.
+        Some(TreeError { rule: rule @ Rule::IdForm, .. }) => {
+            Failure::internal(format!("an element breaks a rule: {rule}"))
+        }
+        _ => Failure::internal(error),
+    })
 }

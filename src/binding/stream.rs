@@ -9,8 +9,9 @@ use super::service::Service;
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::{Duration, Instant};
+use std::{thread, time::Duration};
 
 const MAX_STREAMS: usize = 8;
 /// R7.25 allows 15 s, but 5 s of silence make the official Python client hang up.
@@ -26,8 +27,8 @@ struct Watcher {
     caller: Caller,
     /// The `_meta` of its request.
     meta: Value,
-    /// It has had to make room for another.
-    displaced: AtomicBool,
+    /// Its stream is closed, or has had to make room for another.
+    ended: AtomicBool,
 }
 
 impl Streams {
@@ -47,10 +48,14 @@ impl Streams {
         service.may_watch(request.meta())?;
 
         let meta = request.meta().clone();
-        let watcher =
-            Arc::new(Watcher { service: service.clone(), caller: caller.clone(), meta, displaced: false.into() });
-        let mut watch = watches.open(|| watcher.look());
+        let watcher = Arc::new(Watcher { service: service.clone(), caller: caller.clone(), meta, ended: false.into() });
+        let watch = watches.open(|| watcher.look());
         self.add(&watcher, watches);
+        // The app is asked on a thread of its own, so that the comments go on while the app is slow.
+        let (notify, notices) = mpsc::sync_channel(0);
+        let looking = watcher.clone();
+        let thread = thread::Builder::new().name("ambient-watch".into());
+        thread.spawn(move || looking.find_changes(watch, &notify)).map_err(Failure::internal)?;
 
         // R7.24: the acknowledgment comes first. R4.7: a notice carries nothing from the app.
         let agreed = json!({ "notifications": { "resourceSubscriptions": [CURRENT] } });
@@ -59,7 +64,7 @@ impl Streams {
         // R7.25: the request's result ends the stream.
         let end = event(request.reply(Tagged::new(request, json!({ "resultType": "complete" }))));
 
-        let between = std::iter::from_fn(move || watcher.next_event(&mut watch, &notice));
+        let between = Events { watcher, watches: watches.clone(), notices, notice };
         Ok([acknowledgment].into_iter().chain(between).chain([end]))
     }
 
@@ -67,34 +72,35 @@ impl Streams {
     fn add(&self, watcher: &Arc<Watcher>, watches: &Watches) {
         let mut streams = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut open: Vec<_> = streams.iter().filter_map(Weak::upgrade).collect();
+        open.retain(|other| !other.ended.load(SeqCst));
         if open.len() == MAX_STREAMS {
             let abandoned = open.iter().position(|other| other.caller.is_gone());
-            open.remove(abandoned.unwrap_or(0)).displaced.store(true, SeqCst);
-            // This wakes it, so that it finds out.
-            watches.changed();
+            open.remove(abandoned.unwrap_or(0)).end(watches);
         }
         *streams = open.iter().chain([watcher]).map(Arc::downgrade).collect();
     }
 }
 
 impl Watcher {
-    /// Waits for the next thing to send: `notice`, or a comment. `None` when the watch is over.
-    fn next_event(&self, watch: &mut Watch, notice: &str) -> Option<String> {
-        let keep_alive = Instant::now() + KEEP_ALIVE;
-        while !self.is_over() {
-            if !watch.wait_for_change(keep_alive) {
-                return Some(":\n\n".into());
-            }
+    /// Sends on `notify` each time that a notice is due, until the watch is over.
+    fn find_changes(&self, mut watch: Watch, notify: &SyncSender<()>) {
+        loop {
+            watch.wait_for_change();
             if self.is_over() {
-                break;
+                return;
             }
             let seen = self.look();
             // If the watch ended during the look, what was seen may be a refusal and not the app's state.
-            if !self.is_over() && watch.needs_notice(seen) {
-                return Some(notice.into());
+            if self.is_over() || (watch.needs_notice(seen) && notify.send(()).is_err()) {
+                return;
             }
         }
-        None
+    }
+
+    fn end(&self, watches: &Watches) {
+        self.ended.store(true, SeqCst);
+        // This wakes its thread, so that it finds out.
+        watches.changed();
     }
 
     fn look(&self) -> Option<Answer> {
@@ -103,7 +109,33 @@ impl Watcher {
     }
 
     fn is_over(&self) -> bool {
-        self.displaced.load(SeqCst) || self.caller.is_gone() || self.service.may_watch(&self.meta).is_err()
+        self.ended.load(SeqCst) || self.caller.is_gone() || self.service.may_watch(&self.meta).is_err()
+    }
+}
+
+/// The events of a stream between its first and its last.
+struct Events {
+    watcher: Arc<Watcher>,
+    watches: Arc<Watches>,
+    notices: Receiver<()>,
+    notice: String,
+}
+
+impl Iterator for Events {
+    type Item = String;
+
+    fn next(&mut self) -> Option<String> {
+        match self.notices.recv_timeout(KEEP_ALIVE) {
+            Ok(()) => Some(self.notice.clone()),
+            Err(RecvTimeoutError::Timeout) if !self.watcher.is_over() => Some(":\n\n".into()),
+            Err(_) => None,
+        }
+    }
+}
+
+impl Drop for Events {
+    fn drop(&mut self) {
+        self.watcher.end(&self.watches);
     }
 }
 

@@ -111,8 +111,11 @@ impl Apps {
     fn no_apps(&self) -> Refusal {
         let refusal = Refusal::from(Reason::NoApps);
         let verdicts = self.host.iter().flat_map(|host| host.folder().survey()).flatten();
-        match Ignored::most_telling(verdicts.filter_map(|(_, verdict)| verdict.err())) {
-            Some(why) => Reason::NoApps.because(format!("{refusal}; a descriptor was ignored because {why}")),
+        let failures =
+            verdicts.filter_map(|(_, verdict)| verdict.err()).filter(|why| !matches!(why, Ignored::FileName));
+        match Ignored::most_telling(failures) {
+            Some(why) => Reason::NoApps
+                .because(format!("{refusal}; a descriptor, which may be another app's, was ignored because {why}")),
             None => refusal,
         }
     }

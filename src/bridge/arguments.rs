@@ -23,12 +23,13 @@ impl Arguments {
             _ => return Err(Reason::InvalidArguments.because("the arguments are an object")),
         };
         let mut arguments = Self { values: Object::new().into(), ignored: Vec::new() };
-        let mut unknown_string = None;
+        let mut may_name_an_app = None;
         for (name, value) in given.iter().filter(|(_, value)| !is_left_out(value)) {
             let Some(declared) = tool.arguments.iter().find(|argument| argument.name == name) else {
                 arguments.ignored.push(one_line(name, 40));
-                if value.is_string() {
-                    unknown_string = Some(one_line(name, 40));
+                // Results show each app's pid, so a model may try to name an app by it.
+                if value.is_string() || name == "pid" {
+                    may_name_an_app = Some(one_line(name, 40));
                 }
                 continue;
             };
@@ -37,7 +38,7 @@ impl Arguments {
 
         // To ignore a misspelt "app" or "binding" would be to read an app that was not meant.
         let names_an_app = ["app", "instance", "binding"].iter().any(|name| arguments.text(name).is_some());
-        if let Some(name) = unknown_string
+        if let Some(name) = may_name_an_app
             && !names_an_app
             && tool.id != Name::Status
         {

@@ -51,8 +51,8 @@ impl Binding {
     }
 
     /// Whether the client has given it back, or never had reason to know of it.
-    pub fn is_forgotten(&self) -> bool {
-        self.released.load(SeqCst) || matches!(&self.target, Target::Consent(access) if access.came_to_nothing())
+    pub fn is_hidden(&self) -> bool {
+        self.released.load(SeqCst) || matches!(&self.target, Target::Consent(access) if access.ended_without_prompt())
     }
 
     pub fn release(&self) {
@@ -77,7 +77,7 @@ impl Binding {
     }
 
     /// Whether it works, or may yet.
-    pub fn stands(&self) -> bool {
+    pub fn is_pending_or_granted(&self) -> bool {
         !self.check().is_err_and(|why| why.is_final())
     }
 

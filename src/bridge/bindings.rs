@@ -25,7 +25,7 @@ impl Bindings {
 
     /// The session's bindings, the oldest first.
     pub fn all(&self) -> Vec<Arc<Binding>> {
-        self.lock().bindings.iter().filter(|binding| !binding.is_forgotten()).cloned().collect()
+        self.lock().bindings.iter().filter(|binding| !binding.is_hidden()).cloned().collect()
     }
 
     pub fn get(&self, handle: &str) -> Result<Arc<Binding>, Refusal> {
@@ -37,7 +37,7 @@ impl Bindings {
     /// answer's. `new_target` runs under the lock, so that two calls at once raise one prompt.
     ///
     /// If the apps ask their user, the caller counts as waiting until it calls [`Binding::stop_waiting`].
-    pub fn to(
+    pub fn find_or_create(
         &self,
         apps: &[Remote],
         new_target: impl Fn() -> Result<Target, Refusal>,
@@ -61,11 +61,11 @@ impl Bindings {
             let Target::Consent(access) = &existing.target else { return Ok(existing) };
             // RB.3: before the check, or a call that is cancelled meanwhile could withdraw what we return.
             existing.start_waiting();
-            if existing.stands() {
+            if existing.is_pending_or_granted() {
                 access.also_ask(apps);
                 return Ok(existing);
             }
-            // It has ended. Once its apps have been told, they take a new request, and the next turn passes it over.
+            // It has ended. Once its apps have been told, they take a new request, and the next iteration creates one.
             access.release();
         }
     }
@@ -81,7 +81,7 @@ impl Bindings {
                 && !other.is(grant.remote())
         };
         for earlier in self.all().iter().take_while(|binding| binding.handle != newer.handle) {
-            if earlier.remotes().iter().all(is_rival) && earlier.stands() {
+            if earlier.remotes().iter().all(is_rival) && earlier.is_pending_or_granted() {
                 earlier.release();
             }
         }
@@ -114,7 +114,7 @@ impl Table {
 /// Whether `binding` leads to some of `apps`, and to no other app that is still running.
 fn leads_to(binding: &Binding, apps: &[Remote]) -> bool {
     if let Target::Saved(_) = binding.target {
-        return !binding.is_forgotten();
+        return !binding.is_hidden();
     }
     let is_among = |remote: &Remote| apps.iter().any(|app| app.is(remote));
     let remotes = binding.remotes();

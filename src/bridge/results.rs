@@ -75,7 +75,7 @@ fn replace_images(value: &mut Value, images: &[Image]) {
 
 /// RB.6: what happened, what to do next, and the stable reason.
 pub(super) fn of_refusal(refused: &Refused, ignored_arguments: &[String], max_bytes: usize) -> ToolResult {
-    let message = clip(refused.refusal.message.trim_end_matches('.'), max_bytes * 3 / 5);
+    let message = clip(refused.refusal.message.trim_end_matches('.'), max_bytes / 5 * 3);
     let (first, rest) = message.split_at(message.ceil_char_boundary(1));
     let mut text = format!("{}{rest}. {}", first.to_uppercase(), refused.next_step);
     if !ignored_arguments.is_empty() {

@@ -65,13 +65,13 @@ impl Server {
                 Ok(line) if line.trim().is_empty() => continue,
                 Ok(line) => Request::parse(line.into()),
                 Err(error) if matches!(error.kind(), ErrorKind::FileTooLarge | ErrorKind::InvalidData) => {
-                    Err(Failure::new(Failure::PARSE, format!("cannot read that line: {error}")))
+                    Err(Failure::new(Failure::PARSE, format!("cannot read that line: {error}")).reply(None))
                 }
                 Err(error) => return Err(error),
             };
             match request {
-                Err(failure) => self.send(failure.reply(None), None),
-                Ok(notification) if notification.id.is_none() => self.notice(&notification),
+                Err(reply) => self.send(reply, None),
+                Ok(notification) if notification.id.is_none() => self.handle_notification(&notification),
                 Ok(request) => {
                     label = client_name(&request).unwrap_or(label);
                     let id = request.id.clone();
@@ -87,7 +87,7 @@ impl Server {
         Ok(())
     }
 
-    fn notice(&self, notification: &Request) {
+    fn handle_notification(&self, notification: &Request) {
         if notification.method == "notifications/cancelled" {
             for call in self.calls().iter().filter(|call| call.id.as_ref() == Some(&notification.params["requestId"])) {
                 call.cancelled.store(true, SeqCst);

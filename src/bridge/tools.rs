@@ -114,7 +114,7 @@ impl ToolCall<'_> {
                 Ok(_) => break Ok(true),
                 Err(refusal) if refusal.reason != Reason::AccessPending => break Err(refusal.into()),
                 // RA.9: the app is showing the prompt of another binding of ours, and raised none for this one.
-                Err(refusal) if access.came_to_nothing() => break Err(refusal.into()),
+                Err(refusal) if access.ended_without_prompt() => break Err(refusal.into()),
                 Err(_) if Instant::now() >= deadline || (self.client.has_given_up)() => break Ok(false),
                 Err(_) => {}
             }
@@ -183,7 +183,7 @@ impl ToolCall<'_> {
             (None, [app]) if !app.descriptor().asks_consent() => Ok(Target::Allowed(app.clone())),
             (None, apps) => Ok(Target::Consent(Access::begin(apps.to_vec(), &self.bridge.session, self.client.label)?)),
         };
-        Ok(self.bridge.bindings.to(chosen, new_target)?)
+        Ok(self.bridge.bindings.find_or_create(chosen, new_target)?)
     }
 
     /// The binding that the call names, now that it is being used.
@@ -196,6 +196,9 @@ impl ToolCall<'_> {
     /// The same, unless the call also names an app that the binding does not lead to.
     fn binding_of_wanted_app(&self) -> Result<Arc<Binding>, Refused> {
         let binding = self.binding()?;
+        if self.bridge.saved.is_some() {
+            self.choose(&[])?;
+        }
         if !binding.remotes().iter().all(|app| self.wanted().matches(app.descriptor())) {
             return Err(Reason::InvalidArguments
                 .because("that binding is for another app; leave one of the two out")

@@ -60,7 +60,7 @@ impl Access {
     pub fn request(candidates: Vec<Remote>, session: &str, label: &str) -> Result<Self, Refusal> {
         let access = Self::begin(candidates, session, label)?;
         drop(access.0.wait_while(access.0.lock(), Duration::MAX, |state| state.rounds_done == 0));
-        if access.came_to_nothing() {
+        if access.ended_without_prompt() {
             access.wait(Duration::ZERO)?;
         }
         Ok(access)
@@ -115,7 +115,7 @@ impl Access {
     }
 
     /// Whether it has ended without any app showing a prompt.
-    pub(crate) fn came_to_nothing(&self) -> bool {
+    pub(crate) fn ended_without_prompt(&self) -> bool {
         let state = self.0.lock();
         state.outcome.is_some() && !state.prompted
     }

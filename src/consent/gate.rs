@@ -120,12 +120,10 @@ impl<P: Project, R: Runner<Option<P>>> Gate<P, R> {
             }
             grants.request(session, label, ticket.clone(), now).map_err(refuse)?
         };
-        self.tell_app(Event::Requested(client))?;
-
-        // RA.28: nobody is left to receive the ticket.
-        if let Err(gone) = waiter.require_waiting() {
+        // RA.28: if the ticket is not going to reach its caller, nobody could use or release a grant.
+        if let Err(failure) = self.tell_app(Event::Requested(client)).and_then(|()| waiter.require_waiting()) {
             self.release(&ticket)?;
-            return Err(gone);
+            return Err(failure);
         }
         Ok(json!({ "state": "pending", "ticket": ticket }))
     }
@@ -173,10 +171,19 @@ impl<P: Project, R: Runner<Option<P>>> Gate<P, R> {
             let is_mutation = operation.ok_or(Reason::UnknownOperation).map_err(refuse)?.mutation;
             check_expectations(&call, is_mutation, &envelope_of(project)).map_err(refuse)?;
 
-            let result = project.call(session, &call);
-            committed.store(is_mutation && result.is_ok(), SeqCst);
+            let returned = catch_panic(|| Ok(project.call(session, &call)));
             project.opening().changed();
-            result.map_err(|error| refuse(refusal_for(&error)))
+            match returned {
+                Ok(Ok(result)) => {
+                    committed.store(is_mutation, SeqCst);
+                    Ok(result)
+                }
+                Ok(Err(error)) => Err(refuse(refusal_for(&error))),
+                Err(_) if is_mutation => {
+                    Err(refuse(Reason::OutcomeUnknown.because("the app's code panicked during the change")))
+                }
+                Err(panicked) => Err(panicked),
+            }
         });
         match served {
             Ok((result, meta)) => Ok((json!({ "result": result }), meta)),

@@ -18,6 +18,8 @@ use std::{io, path::Path};
 pub struct ProjectLock {
     file: File,
     contested: bool,
+    /// The process that took it.
+    owner: u32,
 }
 
 impl ProjectLock {
@@ -35,7 +37,7 @@ impl ProjectLock {
             contested = true;
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
-        Ok(Self { file, contested })
+        Ok(Self { file, contested, owner: std::process::id() })
     }
 
     /// Whether someone else had the project open when this claim was made.
@@ -55,6 +57,9 @@ fn taken(attempt: Result<(), TryLockError>) -> io::Result<bool> {
 impl Drop for ProjectLock {
     /// Closing is not enough while a child that is being started holds a copy of the descriptor.
     fn drop(&mut self) {
-        let _ = self.file.unlock();
+        // A forked child shares the lock with its parent, and so leaves it alone.
+        if self.owner == std::process::id() {
+            let _ = self.file.unlock();
+        }
     }
 }

@@ -41,7 +41,6 @@ pub enum Reason {
     OperationFailed,
     /// A limit has been reached.
     Busy,
-    // The rest are found by a host, not sent by a provider.
     /// The app has quit, restarted or turned sharing off.
     AppGone,
     /// No running app matches.
@@ -54,7 +53,7 @@ pub enum Reason {
     ReadOnly,
     /// The app does not know the id, or cannot place it.
     CannotLocate,
-    /// An operation was sent and its response was lost, so it may have run.
+    /// An operation's response was lost, or the app panicked during a mutation. It may have taken effect.
     OutcomeUnknown,
     /// Any other check failed.
     NoContext,

@@ -83,21 +83,15 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
-    /// Waits until the answer is worth a look. Returns `false` if `deadline` comes first.
-    pub(crate) fn wait_for_change(&mut self, deadline: Instant) -> bool {
+    /// Waits until the answer is worth a look.
+    pub(crate) fn wait_for_change(&mut self) {
         // R4.9: changes are gathered until the next notice may be sent.
         std::thread::sleep(self.next_notice.saturating_duration_since(Instant::now()));
 
-        let Some(timeout) = deadline.checked_duration_since(Instant::now()) else { return false };
         let is_quiet =
             |counts: &mut Counts| Some(counts.reports) == self.reports_seen && counts.version == self.announced;
-        let waited = self.watches.counted.wait_timeout_while(self.watches.counts(), timeout, is_quiet);
-        let (counts, waited) = waited.unwrap_or_else(PoisonError::into_inner);
-        if waited.timed_out() {
-            return false;
-        }
-        self.reports_seen = Some(counts.reports);
-        true
+        let counts = self.watches.counted.wait_while(self.watches.counts(), is_quiet);
+        self.reports_seen = Some(counts.unwrap_or_else(PoisonError::into_inner).reports);
     }
 
     /// Takes the answer as it is now, and returns whether to send a notice.

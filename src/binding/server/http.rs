@@ -59,7 +59,7 @@ fn answer(responder: &Responder, mut request: Request) {
     let headers: Vec<_> =
         headers.iter().map(|header| (header.field.as_str().as_str(), header.value.as_str())).collect();
     let headers = Headers(&headers);
-    let caller = responder.callers.numbered(headers.first(CONNECTION_NUMBER).unwrap_or_default());
+    let caller = responder.callers.caller_for(headers.first(CONNECTION_NUMBER).unwrap_or_default());
     let response = responder.respond_to(&caller, method.as_str(), headers, request.as_reader());
     // `request.respond` would hold back a watch's events until its end. An error means that the host has left.
     let _ = response.write_http(request.into_writer());

@@ -4,7 +4,7 @@
 //! one tier's bytes have to be shared out, from the root down.
 
 use super::elements::{Block, Element};
-use super::measure::{ATTRIBUTES, CONTENT, LABEL, MARKS, Measured, Ruler, Tier, field_size, text_of};
+use super::measure::{ATTRIBUTES, CONTENT, LABEL, MARKS, Measured, Measurer, Tier, field_size, text_of};
 use super::text::{clip, json_size};
 use std::cmp::Ordering;
 
@@ -14,7 +14,7 @@ const LEAST_SHARE: usize = 256;
 const GOOD_SHARE: usize = 1024;
 
 /// The tree, in `room` bytes.
-pub(super) fn tree(ruler: &Ruler, root: &Measured, mut room: usize) -> Element {
+pub(super) fn tree(measurer: &Measurer, root: &Measured, mut room: usize) -> Element {
     let mut last_tier = Tier::Rest;
     for tier in [Tier::Selection, Tier::Focus] {
         if root.need(tier) > room {
@@ -24,11 +24,11 @@ pub(super) fn tree(ruler: &Ruler, root: &Measured, mut room: usize) -> Element {
         room -= root.need(tier);
     }
     let bare_root = || Element::new(clip(&root.element.id, LABEL), root.element.role).attribute("cut_fields", true);
-    keep(ruler, root, last_tier, room).unwrap_or_else(bare_root)
+    keep(measurer, root, last_tier, room).unwrap_or_else(bare_root)
 }
 
 /// The element with all of the tiers before `tier`, and `room` bytes of that one. `None` if it is left out.
-fn keep(ruler: &Ruler, measured: &Measured, tier: Tier, room: usize) -> Option<Element> {
+fn keep(measurer: &Measurer, measured: &Measured, tier: Tier, room: usize) -> Option<Element> {
     let Measured { element, head, body, children, .. } = measured;
     let room = match head.tier.cmp(&tier) {
         Ordering::Greater => return None,
@@ -42,11 +42,11 @@ fn keep(ruler: &Ruler, measured: &Measured, tier: Tier, room: usize) -> Option<E
 
     let mut kept = head_of(element);
     let body_room = if body.tier < tier { body.bytes } else { shares[0] };
-    if !add_body(ruler, &mut kept, element, body_room) {
+    if !add_body(measurer, &mut kept, element, body_room) {
         kept = kept.attribute("cut_fields", true);
     }
     kept.children =
-        children.iter().zip(&shares[1..]).filter_map(|(child, &room)| keep(ruler, child, tier, room)).collect();
+        children.iter().zip(&shares[1..]).filter_map(|(child, &room)| keep(measurer, child, tier, room)).collect();
     match children.len() - kept.children.len() {
         0 => Some(kept),
         left_out => Some(kept.attribute("cut_children", left_out)),
@@ -88,18 +88,23 @@ fn head_of(element: &Element) -> Element {
 }
 
 /// Adds `room` bytes of the element's body to `kept`. Returns `false` if a block or a field is left out.
-fn add_body(ruler: &Ruler, kept: &mut Element, element: &Element, room: usize) -> bool {
+fn add_body(measurer: &Measurer, kept: &mut Element, element: &Element, room: usize) -> bool {
     // The content comes first. If it has to be cut anyway, the details may have a quarter.
-    let content = ruler.body_size(element).content;
+    let content = measurer.body_size(element).content;
     let mut for_details = if content <= room { room - content } else { room / 4 };
     let mut for_content = room - for_details;
     add_details(kept, element, &mut for_details);
     for_content += for_details;
-    add_content(ruler, kept, element, for_content);
+    add_content(measurer, kept, element, for_content);
 
+    // A block that was cut keeps only its text.
+    let with_other_fields = |element: &Element| {
+        element.content.iter().filter(|block| text_of(block).is_some() && !block.fields.is_empty()).count()
+    };
     kept.url == element.url
         && kept.attributes.len() == element.attributes.len()
         && kept.content.len() == element.content.len()
+        && with_other_fields(kept) == with_other_fields(element)
 }
 
 fn add_details(kept: &mut Element, element: &Element, room: &mut usize) {
@@ -123,10 +128,10 @@ fn add_details(kept: &mut Element, element: &Element, room: &mut usize) {
     }
 }
 
-fn add_content(ruler: &Ruler, kept: &mut Element, element: &Element, room: usize) {
+fn add_content(measurer: &Measurer, kept: &mut Element, element: &Element, room: usize) {
     let mut room = room.saturating_sub(CONTENT);
     for block in &element.content {
-        let block = ruler.attached.in_tree(block);
+        let block = measurer.attached.in_tree(block);
         if spend(&mut room, json_size(&block) + ",".len()) {
             kept.content.push(block.into_owned());
         } else if let Some(text) = text_of(&block) {

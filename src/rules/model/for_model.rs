@@ -3,7 +3,7 @@
 use super::binding::rpc::to_json;
 use super::images::{Attached, Image};
 use super::text::{clip, json_size};
-use super::{cut, elements::Element, measure::Ruler, operations::Current};
+use super::{cut, elements::Element, measure::Measurer, operations::Current};
 use serde::Serialize;
 
 const NOTE: &str = "Cut to fit, the selection last. Text that ends in [cut] goes on. cut_children counts the elements \
@@ -53,11 +53,11 @@ impl Current {
         let room = max_bytes.saturating_sub(json_size(&fields));
 
         let attached = Attached::of(&self.root);
-        let ruler = Ruler { attached: &attached, budget: room };
-        let measured = ruler.measure(&self.root, false);
+        let measurer = Measurer { attached: &attached, budget: room };
+        let measured = measurer.measure(&self.root, false);
         let fits = measured.whole <= room;
         let room = if fits { usize::MAX } else { room.saturating_sub(NOTE.len()) };
-        fields.root = Some(cut::tree(&ruler, &measured, room));
+        fields.root = Some(cut::tree(&measurer, &measured, room));
         ForModel { json: to_json(&fields), images: attached.images(), cut: (!fits).then_some(NOTE) }
     }
 }

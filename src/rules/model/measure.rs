@@ -48,7 +48,7 @@ impl Measured<'_> {
     }
 }
 
-pub(super) struct Ruler<'a> {
+pub(super) struct Measurer<'a> {
     pub attached: &'a Attached<'a>,
     pub budget: usize,
 }
@@ -60,10 +60,10 @@ pub(super) struct BodySize {
     /// The url, the attributes, and the ends of a long subrole and title.
     pub details: usize,
     /// What cannot be cut and is larger than the whole budget. It is left out, and so claims no share.
-    hopeless: usize,
+    oversized: usize,
 }
 
-impl Ruler<'_> {
+impl Measurer<'_> {
     pub fn measure<'a>(&self, element: &'a Element, in_selection: bool) -> Measured<'a> {
         let in_selection = in_selection || element.selected;
         let children: Vec<_> = element.children.iter().map(|child| self.measure(child, in_selection)).collect();
@@ -80,7 +80,7 @@ impl Ruler<'_> {
         let size = self.body_size(element);
         let mut head = Part { tier: head_tier, bytes: head_size(element) };
         let body = Part { tier: body_tier, bytes: size.content + size.details };
-        let mut whole = head.bytes + body.bytes + size.hopeless;
+        let mut whole = head.bytes + body.bytes + size.oversized;
         let mut needs = [0; 3];
         needs[body.tier as usize] = body.bytes;
         for child in &children {
@@ -88,7 +88,7 @@ impl Ruler<'_> {
             needs = [0, 1, 2].map(|tier| needs[tier] + child.needs[tier]);
         }
         // If the head may be kept while something else is not, it has to pay for the marks.
-        if size.hopeless > 0 || needs[head.tier as usize + 1..].iter().any(|&need| need > 0) {
+        if size.oversized > 0 || needs[head.tier as usize + 1..].iter().any(|&need| need > 0) {
             head.bytes += MARKS;
         }
         needs[head.tier as usize] += head.bytes;
@@ -100,7 +100,7 @@ impl Ruler<'_> {
         for block in &element.content {
             let bytes = json_size(&self.attached.in_tree(block)) + ",".len();
             if bytes > self.budget && text_of(block).is_none() {
-                size.hopeless += bytes;
+                size.oversized += bytes;
             } else {
                 size.content += bytes;
             }
@@ -108,7 +108,7 @@ impl Ruler<'_> {
         let attributes = element.attributes.iter().map(|(name, value)| field_size(name, value));
         for bytes in attributes.chain(element.url.iter().map(|url| field_size("url", url))) {
             if bytes > self.budget {
-                size.hopeless += bytes;
+                size.oversized += bytes;
             } else {
                 size.details += bytes;
             }
