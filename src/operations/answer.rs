@@ -2,7 +2,7 @@
 
 use super::display::Display;
 use super::elements::{Element, Rule, TreeError};
-use super::encode::{self, Encoded};
+use super::encode;
 use super::versioning::PROTOCOL;
 use serde::Serialize;
 use std::{fmt, ops::Not, sync::Arc};
@@ -21,7 +21,18 @@ use std::{fmt, ops::Not, sync::Arc};
 /// ```
 #[derive(Clone)]
 pub struct Answer {
-    tree: Arc<Encoded>,
+    root: Arc<Element>,
+    /// The tree as it travels.
+    text: Arc<Vec<u8>>,
+    text_without_hover: Arc<Vec<u8>>,
+    display: Option<Display>,
+    sensitive: bool,
+}
+
+/// R4.8: all of an answer that a watch compares. R4.10: that leaves out `hovered`.
+#[derive(PartialEq, Eq)]
+pub(super) struct Watched {
+    text_without_hover: Arc<Vec<u8>>,
     display: Option<Display>,
     sensitive: bool,
 }
@@ -44,9 +55,10 @@ impl Answer {
     /// Checks the tree's rules and its size. The error names the element and the rule.
     pub fn new(root: Element) -> Result<Self, TreeError> {
         let root = root.into_checked()?;
-        // R5.15: the app learns here that its tree is too large to send.
-        let text = encode::in_string(&root).ok_or_else(|| TreeError::new(&root.id, Rule::Size))?;
-        Ok(Self { tree: Arc::new(Encoded { root, text }), display: None, sensitive: false })
+        let text = encoded(&root)?;
+        let has_hover = root.walk().any(|visit| visit.element.hovered);
+        let text_without_hover = if has_hover { encoded(&without_hover(root.clone()))? } else { text.clone() };
+        Ok(Self { root: Arc::new(root), text, text_without_hover, display: None, sensitive: false })
     }
 
     /// Words the line that a host shows the user (4.3). Each part is made one line of 80 characters.
@@ -61,12 +73,12 @@ impl Answer {
 
     /// The tree, as it will be sent.
     pub fn root(&self) -> &Element {
-        &self.tree.root
+        &self.root
     }
 
     /// The tree as it travels, inside a JSON string.
     pub(crate) fn encoded_root(&self) -> &[u8] {
-        &self.tree.text
+        &self.text
     }
 
     pub(crate) fn fields<'a>(&'a self, instance: &'a str) -> Fields<'a> {
@@ -77,27 +89,19 @@ impl Answer {
         Fields { protocol: PROTOCOL, instance, sensitive: self.sensitive, display: &self.display, root: None }
     }
 
-    /// R4.8: whether going from `other` to this is a change that a watch announces.
-    pub(super) fn differs_from(&self, other: &Self) -> bool {
-        let same_tree = Arc::ptr_eq(&self.tree, &other.tree) || same_but_for_hover(self.root(), other.root());
-        !same_tree || self.display != other.display || self.sensitive != other.sensitive
+    pub(super) fn watched(&self) -> Watched {
+        let Self { text_without_hover, display, sensitive, .. } = self.clone();
+        Watched { text_without_hover, display, sensitive }
     }
 }
 
-/// R4.10: compares every field but `hovered`.
-fn same_but_for_hover(a: &Element, b: &Element) -> bool {
-    a.id == b.id
-        && a.role == b.role
-        && a.subrole == b.subrole
-        && a.title == b.title
-        && a.url == b.url
-        && a.selected == b.selected
-        && a.focused == b.focused
-        && a.visible == b.visible
-        && a.content == b.content
-        && a.attributes == b.attributes
-        && a.children.len() == b.children.len()
-        && a.children.iter().zip(&b.children).all(|(a, b)| same_but_for_hover(a, b))
+/// R5.15: the app learns here that its tree is too large to send.
+fn encoded(root: &Element) -> Result<Arc<Vec<u8>>, TreeError> {
+    encode::in_string(root).map(Arc::new).ok_or_else(|| TreeError::new(&root.id, Rule::Size))
+}
+
+fn without_hover(element: Element) -> Element {
+    Element { hovered: false, children: element.children.into_iter().map(without_hover).collect(), ..element }
 }
 
 impl fmt::Debug for Answer {

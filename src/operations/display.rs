@@ -4,7 +4,7 @@ use super::elements::budget::any_value;
 use serde::{Deserializer, Serialize};
 
 /// A caption for an answer, which a host may show its user. Draw it as plain text, never as markup.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Display {
     /// What is open. Never empty.
     pub title: String,

@@ -1,21 +1,14 @@
 //! The encoder. It is here for speed, and a reader of the spec can skip it.
 //!
-//! An answer travels as JSON inside a JSON string (R7.7). This writes both layers in one pass, and
-//! keeps the result with the tree, so that sending an answer again is only a copy.
+//! An answer travels as JSON inside a JSON string (R7.7). This writes both layers in one pass. An
+//! answer keeps the result, so that sending it again is only a copy.
 
-use super::elements::Element;
 use serde::Serialize;
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 use std::io::{self, ErrorKind, Write};
 
 /// The most bytes that an answer's tree may take as it travels, inside a JSON string.
 pub const MAX_ANSWER: usize = 16 << 20;
-
-/// A tree, and its text.
-pub(super) struct Encoded {
-    pub root: Element,
-    pub text: Vec<u8>,
-}
 
 /// `value` as JSON, escaped to stand between quotes. `None` if that is over [`MAX_ANSWER`].
 pub(super) fn in_string(value: &impl Serialize) -> Option<Vec<u8>> {

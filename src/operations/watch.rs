@@ -3,7 +3,7 @@
 //! Whenever the provider sees the app's answer, it compares it with the last one that it saw, and
 //! counts a new version if they differ. A watch owes a notice while it is behind that count.
 
-use super::answer::Answer;
+use super::answer::{Answer, Watched};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -13,8 +13,8 @@ const GATHER: Duration = Duration::from_millis(260);
 /// What all the watches on one provider share.
 #[derive(Default)]
 pub(crate) struct Watches {
-    /// `None` if the app had no answer. It has a lock of its own, since comparing trees takes time.
-    last_seen: Mutex<Option<Answer>>,
+    /// `None` if the app had no answer. It has a lock of its own, since comparing takes time.
+    last_seen: Mutex<Option<Watched>>,
     counts: Mutex<Counts>,
     counted: Condvar,
 }
@@ -43,11 +43,9 @@ impl Watches {
     /// Notes the app's answer, or that it has none, and returns the version that this is.
     pub(crate) fn record(&self, seen: Option<Answer>) -> u64 {
         let mut last_seen = self.last_seen.lock().unwrap_or_else(PoisonError::into_inner);
-        let changed = match (&seen, &*last_seen) {
-            (Some(now), Some(before)) => now.differs_from(before),
-            // R4.8: failing to answer is a change, and so is recovering.
-            (now, before) => now.is_some() != before.is_some(),
-        };
+        let seen = seen.as_ref().map(Answer::watched);
+        // R4.8: failing to answer is a change, and so is recovering.
+        let changed = seen != *last_seen;
         *last_seen = seen;
         let mut counts = self.counts();
         if changed {
