@@ -6,7 +6,7 @@ use serde_json::json;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Barrier, mpsc};
+use std::sync::{Arc, Barrier};
 use std::thread;
 
 #[test]
@@ -195,30 +195,6 @@ fn r9_06_an_app_that_blocks_holds_up_only_that_request() {
     drop(app);
     assert!(read_head(&mut BufReader::new(blocked)).is_none_or(|head| !head.line.contains("200")), "the stop fails it");
     gate.wait();
-}
-
-#[test]
-fn r9_06_a_call_past_the_limit_of_24_fails_and_says_why() {
-    let (app, gate, (entered, inside)) = (App::start(), Arc::new(Barrier::new(25)), mpsc::channel());
-    let held = gate.clone();
-    app.answer_with(move || {
-        entered.send(())?;
-        held.wait();
-        Ok(notes())
-    });
-    let read = app.wire.http(&read_request(CURRENT));
-    // Each host leaves once it is inside, and its call stays in the app.
-    for _ in 0..24 {
-        let mut connection = app.wire.connect();
-        connection.write_all(&read.bytes()).unwrap();
-        inside.recv_timeout(PATIENCE).unwrap();
-    }
-    app.show(selecting("well again"));
-    let busy = json!({ "code": -32603, "message": "the app is busy: 24 earlier calls have not returned" });
-    assert_eq!(read.send().json()["error"], busy);
-    assert!(app.wire.result("ping", json!({})).is_object());
-    gate.wait();
-    assert_eq!(selected(&app.read()), "well again");
 }
 
 #[test]

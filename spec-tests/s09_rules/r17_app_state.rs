@@ -155,8 +155,8 @@ fn r9_18_the_last_7000_vanished_ids_are_remembered_and_not_all() {
         snapshot.set_with_locations(Answer::new(root()).unwrap(), ids.map(|n| Location::offscreen(&format!("r{n}"))));
         snapshot.set(Answer::new(root()).unwrap());
     };
-    for end in (1_000..=16_000).step_by(1_000) {
-        show_and_remove(end - 1_000..end);
+    for end in (250..=15_000).step_by(250) {
+        show_and_remove(end - 250..end);
         assert_eq!(state_of(&wire, &format!("r{}", end.saturating_sub(7_000))), "gone", "after {end}");
     }
     assert_eq!(state_of(&wire, "r0"), -32602);

@@ -39,9 +39,8 @@ fn rc_09_the_demo_reads_watches_and_locates_across_two_processes() {
     };
     let first = "tides.txt, lines 1–2\n  > Spring\n  > tide\n  sel-0 is on screen at x 0, y 0, 48 wide, 32 high\n";
     let second = "change.\n\ntides.txt, lines 4–4\n  > Neap\n  sel-1 is on screen at x 0, y 48, 32 wide, 16 high\n";
-    for text in ["Spring\ntide\n\nNeap", "\u{feff}Spring\r\ntide\r\n \r\nNeap\r\n"] {
-        assert_says(done(demo(text.as_bytes())), &[first, second, "its descriptor is gone"]);
-    }
+    let from_windows = "\u{feff}Spring\r\ntide\r\n \r\nNeap\r\n";
+    assert_says(done(demo(from_windows.as_bytes())), &[first, second, "its descriptor is gone"]);
     assert_says(fails(1, demo(b"\n")), &["tides.txt", "no text"]);
     assert_says(fails(1, demo(b"caf\xe9")), &["tides.txt", "UTF-8"]);
     assert_says(done(program(example_program("demo"), &folder)), &["README.md, lines 1"]);

@@ -100,12 +100,13 @@ fn r5_16_100_000_ordinary_elements_pass_and_serve_gives_their_memory_back() {
 #[test]
 fn r5_16_the_heaviest_attributes_fit() {
     let nested = r#"{"a":"#.repeat(20) + "0" + &"}".repeat(20);
-    // Twelve fields are the fewest that take three nodes of a B-tree.
-    let wide = format!("{{{}}}", numbered(r#""@":"a""#, 12));
+    // Eleven fields fill one node of a B-tree, and twelve take three.
+    let object_with = |fields| format!("{{{}}}", numbered(r#""@":"a""#, fields));
     assert_all_fit(&[
         ("small objects", attribute_listing(most(r#"{"":0}"#, 12))),
         ("nested objects", attribute_listing(most(&nested, 221))),
-        ("wide objects", attribute_listing(most(&wide, 43))),
+        ("wide objects", attribute_listing(most(&object_with(12), 43))),
+        ("full objects", attribute_listing(most(&object_with(11), 22))),
         ("scalars", attribute_listing(most(r#""a""#, 1))),
         ("lists", attribute_listing(most(r#"["a"]"#, 4))),
     ]);
@@ -130,10 +131,12 @@ fn r5_16_the_most_elements_blocks_and_locations_fit() {
 }
 
 #[test]
-fn r5_16_a_million_small_objects_are_refused_with_the_limit() {
+fn r5_16_a_million_small_objects_or_fields_are_refused_with_the_limit() {
     let (line, limit) = (attribute_listing(numbered(r#"{"":0}"#, 1_200_000)), "the limit is a weight of 2400000");
     let folder = Scratch::new();
-    assert_says(Serving::by(&mut capped(400, &folder, &["serve"])).refuses(&line), &[limit]);
+    let mut serve = Serving::by(&mut capped(400, &folder, &["serve"]));
+    assert_says(serve.refuses(&line), &[limit]);
+    assert_says(serve.refuses(root_with(format!(r#""attributes":{{{}}}"#, numbered(r#""@":0"#, 1_200_000)))), &[limit]);
 
     let mock = Mock::answering(line.replacen('{', r#"{"protocol":"0.2.4","instance":"5f0c1e9a7b3d2c48","#, 1));
     assert_says(read(&mock.folder).unwrap_err(), &[limit]);

@@ -40,6 +40,10 @@ pub fn serve(args: &Args) -> Result<(), Stop> {
     for (number, event) in (1..).zip(events) {
         let Event::Input(input) = event else { break };
         let length = input.as_ref().map_or(MAX_ANSWER, String::len);
+        // A long line needs large blocks, and the small ones that earlier states have freed are no use for those.
+        if length > 4 << 20 {
+            system::return_freed_memory();
+        }
         match apply(input, &provider, via.as_deref()) {
             Ok(State::Kept) => continue,
             Ok(State::Replaced) => {}

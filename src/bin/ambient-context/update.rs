@@ -110,16 +110,23 @@ impl Update {
         if read_field("sensitive", &self.sensitive)? == Some(true) {
             answer = answer.sensitive();
         }
-        let locations: Vec<StrictLocation> = read_field("locations", &self.locations)?.unwrap_or_default();
-        Ok((answer, locations.into_iter().map(StrictLocation::checked).collect::<Result<_, _>>()?))
+        let locations: Vec<CheckedLocation> = read_field("locations", &self.locations)?.unwrap_or_default();
+        Ok((answer, locations.into_iter().map(|checked| checked.0).collect::<Result<_, _>>()?))
+    }
+}
+
+/// Each is checked as it is read, so that a long list is in memory only once.
+#[derive(Deserialize)]
+#[serde(from = "StrictLocation")]
+struct CheckedLocation(Result<Location, Problem>);
+
+impl From<StrictLocation> for CheckedLocation {
+    fn from(location: StrictLocation) -> Self {
+        Self(location.read().map_err(|problem| Problem::of(&location.id, problem.cause)))
     }
 }
 
 impl StrictLocation {
-    fn checked(self) -> Result<Location, Problem> {
-        self.read().map_err(|problem| Problem::of(&self.id, problem.cause))
-    }
-
     fn read(&self) -> Result<Location, Problem> {
         // Some languages write every number with a fraction.
         let window: Option<f64> = read_field("window", &self.window)?;
