@@ -124,8 +124,7 @@ fn r5_16_the_most_elements_blocks_and_locations_fit() {
     assert_all_fit(&[
         ("tiny elements, far down", root_with(elements)),
         ("blocks with a field of their own", selected(&most(r#"{"type":"text","text":"a","x":"a"}"#, 13))),
-        ("locations", locations.clone()),
-        ("locations again", locations),
+        ("locations", locations),
         ("empty lines", selected(&json!({ "type": "text", "text": "\n".repeat(SIZE / 3) }).to_string())),
     ]);
 }
