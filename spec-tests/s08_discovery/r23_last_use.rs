@@ -63,6 +63,9 @@ fn r8_24_an_earlier_app_is_not_read_in_place_of_one_that_fails() {
     descriptor["endpoint"] = earlier.descriptor["endpoint"].clone();
     fs::write(&last.file, descriptor.to_string()).unwrap();
     assert_says(host.read_last().unwrap_err(), &["is not the one listening"]);
+    descriptor["protocol"] = "0.3.0".into();
+    fs::write(&last.file, descriptor.to_string()).unwrap();
+    assert_says(host.read_last().unwrap_err(), &["was used last, but", "not 0.2.x"]);
     assert_eq!(earlier.received().len(), 0);
 
     // An app that has quit is out of the ranking.

@@ -61,6 +61,20 @@ fn rb_13_a_refusal_names_the_check_that_a_descriptor_fails_however_many_are_stal
 }
 
 #[test]
+fn rb_13_no_older_app_is_read_when_the_last_used_one_fails_a_check() {
+    let older = Mock::answering(example("answer"));
+    let file = older.publish(|descriptor| descriptor["used"] = true.into());
+    fs::File::open(file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let (_editor, its_descriptor) = editor_turned_on(&older.folder);
+    eventually("the editor has reported a use", || read_json(&its_descriptor)["used"] == true);
+    chmod(&its_descriptor, 0o644);
+
+    let mut mcp = Mcp::start(&older.folder, &["--allow", "Notes"]);
+    mcp.refused("context_current", json!({}), "no_apps", &["editor", "was used last", "chmod 600"]);
+    assert_eq!(mcp.tool("context_current", json!({ "app": "Notes" }))["name"], "Notes");
+}
+
+#[test]
 fn rb_13_another_process_on_the_port_never_sees_the_token() {
     let (mock, folder) = (Mock::answering(example("answer")), Scratch::new());
     let editor = Editor::off(&folder);

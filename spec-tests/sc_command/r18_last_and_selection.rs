@@ -82,6 +82,11 @@ fn rc_19_a_pipe_gets_the_selected_text_unchanged_and_nothing_else() {
         (json!([passage("a", "\tspring\r\n\x1b[2J")]), "\tspring\r\n\x1b[2J"),
         (json!([passage("a", "spring\n\n")]), "spring\n\n"),
         (json!([passage("a", "spring"), { "id": "b", "role": "Row" }, passage("c", "neap")]), "spring\nneap"),
+        (
+            json!([{ "id": "row", "role": "Row", "selected": true, "children": [
+                passage("a", "spring"), { "id": "b", "role": "Cell", "content": [{ "type": "text", "text": "neap" }] }] }]),
+            "spring\nneap",
+        ),
     ] {
         let mock = mock_showing(children);
         let ended = of_us(&mock.folder, "read --selection").output().unwrap();

@@ -2,7 +2,7 @@
 
 use super::refused::Refused;
 use crate::consent::{Reason, Refusal};
-use crate::discovery::{Descriptor, Ignored};
+use crate::discovery::{Descriptor, Ignored, Ranking};
 use crate::{Host, operations::one_line, rules::Remote};
 use serde_json::{Value, json};
 
@@ -33,17 +33,20 @@ fn is_called(app: &Descriptor, word: &str) -> bool {
 }
 
 impl Apps {
-    /// The apps that are running now (RB.1), the one that was used last first.
-    pub fn running(&self) -> Result<Vec<Remote>, Refusal> {
+    /// The apps that are running now (RB.1).
+    pub fn rank(&self) -> Result<Ranking<Remote>, Refusal> {
         match &self.host {
-            Some(host) => Ok(host.by_last_use()?),
-            None => Ok(Vec::new()),
+            Some(host) => Ok(host.rank()?),
+            None => Ok(Ranking { running: Vec::new(), unusable_last: None }),
         }
     }
 
-    /// Of the `running` apps, one that is allowed, or one or more that will ask their user.
-    pub fn choose(&self, running: &[Remote], wanted: Wanted) -> Result<Vec<Remote>, Refused> {
-        let chosen = self.choose_by_use(running, wanted)?;
+    /// Of the running apps, one that is allowed, or one or more that will ask their user.
+    pub fn choose(&self, ranking: &Ranking<Remote>, wanted: Wanted) -> Result<Vec<Remote>, Refused> {
+        if let (Some(why), Wanted { app: None, instance: None }) = (&ranking.unusable_last, wanted) {
+            return Err(Reason::NoApps.because(why).into());
+        }
+        let chosen = self.choose_by_use(&ranking.running, wanted)?;
         // RB.13: an app that was used is ranked even if it fails step 3, so that no older app takes its place.
         if let [only] = &chosen[..]
             && let Err(why) = only.descriptor().check_endpoint()

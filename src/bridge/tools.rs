@@ -7,7 +7,7 @@ use super::catalog::{Name, Tool};
 use super::{refused::Refused, results, session::Bridge};
 use crate::binding::rpc::ToolResult;
 use crate::consent::{Access, Call, Reason};
-use crate::{operations::one_line, rules::Remote};
+use crate::{discovery::Ranking, operations::one_line, rules::Remote};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -69,7 +69,7 @@ impl ToolCall<'_> {
     /// RB.5: it shows no content, and raises no prompt.
     fn status(&self) -> Result<Value, Refused> {
         let mut apps: Vec<_> =
-            self.bridge.apps.running()?.iter().map(|app| self.bridge.apps.describe(app.descriptor())).collect();
+            self.bridge.apps.rank()?.running.iter().map(|app| self.bridge.apps.describe(app.descriptor())).collect();
         if self.bridge.saved.is_some() {
             apps.push(json!({ "app": OFFLINE, "instance": OFFLINE, "access": "allowed" }));
         }
@@ -88,7 +88,7 @@ impl ToolCall<'_> {
     }
 
     fn request_access(&self) -> Result<Value, Refused> {
-        let chosen = self.choose(&self.bridge.apps.running()?)?;
+        let chosen = self.choose(&self.bridge.apps.rank()?)?;
         let binding = self.bind(&chosen)?;
         if let Target::Consent(access) = &binding.target
             && !self.wait_for_user(&binding, access)?
@@ -146,8 +146,8 @@ impl ToolCall<'_> {
 
     /// RB.18: a binding to the app that was used last, and the fields that say which app that is.
     fn bind_without_asking(&self) -> Result<(Arc<Binding>, Value), Refused> {
-        let running = self.bridge.apps.running()?;
-        let chosen = self.choose(&running)?;
+        let ranking = self.bridge.apps.rank()?;
+        let chosen = self.choose(&ranking)?;
         // Even if the session holds a grant: it may be for another project than this conversation's.
         if let Some(app) = chosen.iter().map(Remote::descriptor).find(|app| app.asks_consent()) {
             let message = format!("{} needs the user's approval, and is read only with a binding", name_and_id(app));
@@ -156,7 +156,7 @@ impl ToolCall<'_> {
         }
         let binding = self.bind(&chosen)?;
         let mut fields = identify_target(&binding, &chosen);
-        let others = running.iter().filter(|other| !chosen.iter().any(|app| app.is(other)));
+        let others = ranking.running.iter().filter(|other| !chosen.iter().any(|app| app.is(other)));
         fields["other_apps"] = others.map(|other| self.bridge.apps.describe(other.descriptor())).collect();
         Ok((binding, fields))
     }
@@ -166,15 +166,20 @@ impl ToolCall<'_> {
     }
 
     /// The apps that the call means. For a saved answer there are none.
-    fn choose(&self, running: &[Remote]) -> Result<Vec<Remote>, Refused> {
-        let wanted = self.wanted();
+    fn choose(&self, ranking: &Ranking<Remote>) -> Result<Vec<Remote>, Refused> {
         if self.bridge.saved.is_none() {
-            self.bridge.apps.choose(running, wanted)
-        } else if [wanted.app, wanted.instance].into_iter().flatten().all(|name| name == OFFLINE) {
-            Ok(Vec::new())
-        } else {
-            Err(Reason::NoApps.because("this server has only a saved answer, as the app offline").into())
+            return self.bridge.apps.choose(ranking, self.wanted());
         }
+        self.require_offline_app()?;
+        Ok(Vec::new())
+    }
+
+    fn require_offline_app(&self) -> Result<(), Refused> {
+        let Wanted { app, instance } = self.wanted();
+        if [app, instance].into_iter().flatten().any(|name| name != OFFLINE) {
+            return Err(Reason::NoApps.because("this server has only a saved answer, as the app offline").into());
+        }
+        Ok(())
     }
 
     fn bind(&self, chosen: &[Remote]) -> Result<Arc<Binding>, Refused> {
@@ -197,7 +202,7 @@ impl ToolCall<'_> {
     fn binding_of_wanted_app(&self) -> Result<Arc<Binding>, Refused> {
         let binding = self.binding()?;
         if self.bridge.saved.is_some() {
-            self.choose(&[])?;
+            self.require_offline_app()?;
         }
         if !binding.remotes().iter().all(|app| self.wanted().matches(app.descriptor())) {
             return Err(Reason::InvalidArguments

@@ -2,7 +2,7 @@
 
 use super::{app::Process, descriptor::Descriptor, folder::Folder, ignored::Ignored, name::Name};
 use super::{file::is_locked, process::is_gone, profile};
-use std::{cmp::Reverse, io, path::PathBuf};
+use std::{io, path::PathBuf};
 
 const MAX_HELPERS: usize = 16;
 
@@ -51,21 +51,6 @@ impl Folder {
         Ok(self.file_names()?.iter().map(|file| (self.path().join(file), check(file))).collect())
     }
 
-    /// R8.24: the running providers, the one that was used last first. Those that have reported no use
-    /// come at the end. No provider is sent anything.
-    pub fn by_last_use(&self) -> Result<Vec<Descriptor>, Ignored> {
-        let mut running = Vec::new();
-        for name in self.file_names()?.iter().filter_map(|file| Name::parse(file)) {
-            let Ok(descriptor) = self.check_file(&name) else { continue };
-            // One that was used keeps its place even if it fails step 3, so that no older app is read instead.
-            if descriptor.last_used().is_some() || descriptor.check_endpoint().is_ok() {
-                running.push(descriptor);
-            }
-        }
-        running.sort_by_key(|descriptor| Reverse(descriptor.last_used()));
-        Ok(running)
-    }
-
     /// Step 2 again for one provider: its descriptor as it is now, which may be a later run's.
     pub(crate) fn find_again(&self, descriptor: &Descriptor) -> Result<Descriptor, Ignored> {
         self.check()?;
@@ -77,7 +62,7 @@ impl Folder {
     }
 
     /// R8.10 for every file, and R8.11 for a helper's.
-    fn check_file(&self, name: &Name) -> Result<Descriptor, Ignored> {
+    pub(super) fn check_file(&self, name: &Name) -> Result<Descriptor, Ignored> {
         let descriptor = self.load(name)?;
         if descriptor.name() != *name {
             return Err(Ignored::Misnamed(descriptor.name().to_string()));

@@ -13,6 +13,8 @@ pub enum Ignored {
     NoFrontApp(String),
     /// No running provider has reported a use.
     NoLastUse,
+    /// The app that was used last fails this check.
+    LastUsed(Process, Box<Ignored>),
     /// There is no home folder for the descriptor folder to be in.
     NoHome,
     /// The app is not a provider.
@@ -62,6 +64,9 @@ impl Ignored {
         match self {
             Self::NoFrontApp(why) => format!("cannot tell which app is in front: {why}"),
             Self::NoLastUse => "no running app has reported a use".into(),
+            Self::LastUsed(Process { id, pid }, why) => {
+                format!("{id:?} (pid {pid}) was used last, but {}", why.check())
+            }
             Self::NoHome => "there is no home folder".into(),
             Self::NoDescriptor { app, folder } => {
                 format!("{:?} (pid {}) is not a provider: it has no descriptor in {folder:?}", app.id, app.pid)
@@ -90,6 +95,7 @@ impl Ignored {
     /// What the user can do about it.
     pub fn remedy(&self) -> String {
         match self {
+            Self::LastUsed(_, why) => return why.remedy(),
             Self::OpenToOthers { should_be, .. } => return format!("run chmod {should_be:o} on it"),
             // R8.20
             Self::NoFrontApp(_) => "pass the app's pid",

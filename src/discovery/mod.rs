@@ -29,6 +29,7 @@ mod process;
 mod profile;
 mod program;
 mod publish;
+mod rank;
 mod utc;
 
 pub use app::{App, Process};
@@ -40,5 +41,6 @@ pub use ignored::Ignored;
 pub(crate) use process::is_gone;
 pub use profile::front_app;
 pub use publish::Publication;
+pub(crate) use rank::Ranking;
 
 use super::versioning;

@@ -81,12 +81,12 @@ impl Publication {
         &self.path
     }
 
-    /// R8.23: records that the user has just acted in the app. After the first, it is one system call.
+    /// R8.23: records that the user has just acted in the app. It takes a few microseconds.
     pub fn used(&self) {
         if let Some(published) = &mut *lock(&self.published) {
             published.last_use = Some(SystemTime::now());
             published.set_field(USED, true.into());
-            published.touch();
+            published.refresh();
         }
     }
 
@@ -130,10 +130,8 @@ fn beat(slot: &mut Option<Published>) {
     if published.descriptor.r#for.as_ref().is_some_and(|app| app.pid != std::os::unix::process::parent_id()) {
         // R8.3: a helper's file goes when its app does.
         withdraw(slot);
-    } else if published.outdated || !published.is_in_place() {
-        let _ = published.write();
     } else {
-        published.touch();
+        published.refresh();
     }
 }
 
@@ -159,7 +157,7 @@ impl Published {
         }
         let unfinished = self.folder.path().join(format!("{}{UNFINISHED}", self.descriptor.name()));
         let _ = fs::remove_file(&unfinished);
-        match self.write_through(&unfinished) {
+        match self.write_and_rename(&unfinished) {
             Ok(file) => {
                 self.file = Some(file);
                 self.outdated = false;
@@ -172,7 +170,7 @@ impl Published {
         }
     }
 
-    fn write_through(&self, unfinished: &Path) -> io::Result<File> {
+    fn write_and_rename(&self, unfinished: &Path) -> io::Result<File> {
         let json = self.descriptor.to_json()?;
         if json.len() as u64 > MAX_DESCRIPTOR {
             return Err(io::Error::new(ErrorKind::InvalidInput, "the descriptor would pass its limit of 64 KiB"));
@@ -188,9 +186,11 @@ impl Published {
         Ok(file)
     }
 
-    fn touch(&self) {
-        if let Some(file) = &self.file {
-            let _ = file.set_times(self.times());
+    /// Sets the file's times, or writes it again if it has vanished.
+    fn refresh(&mut self) {
+        match &self.file {
+            Some(file) if !self.outdated && self.is_in_place() => _ = file.set_times(self.times()),
+            _ => _ = self.write(),
         }
     }
 

@@ -118,7 +118,8 @@ impl<'de> Visitor<'de> for &mut Budget {
         self.spend(LIST)?;
         let mut list = Vec::new();
         while let Some(item) = items.next_element_seed(&mut *self)? {
-            self.spend(VALUE)?;
+            // A string has an allocation of its own, besides its place in the list.
+            self.spend(if item.is_string() { 2 * VALUE } else { VALUE })?;
             list.push(item);
         }
         Ok(Value::Array(list))

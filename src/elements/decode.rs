@@ -98,6 +98,10 @@ impl FromFields for Element {
         }
         element.id = id.ok_or_else(|| Error::missing_field("id"))?;
         element.role = role.ok_or_else(|| Error::missing_field("role"))?;
+        if element.role == Role::Text && element.content.is_empty() {
+            // R5.17: a program that sends this tree on adds a block here.
+            decoder.budget.spend(budget::BLOCK)?;
+        }
         if let Some((field, problem)) = skipped {
             decoder.flaw.get_or_insert_with(|| Flaw { element: element.id.clone(), field: field.into(), problem });
         }

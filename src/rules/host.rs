@@ -1,7 +1,7 @@
 //! 9.2: a host, and which provider it reads.
 
 use super::binding::CallError;
-use super::discovery::{Descriptor, Folder, Ignored, front_app};
+use super::discovery::{Descriptor, Folder, Ignored, Ranking, front_app};
 use super::{no_context::NoContext, reading::Reading, remote::Remote, stopper::OneWatch};
 use std::time::{Duration, Instant};
 use std::{path::Path, sync::mpsc, thread};
@@ -76,16 +76,28 @@ impl Host {
     /// ```
     pub fn read_last(&self) -> Result<Reading, NoContext> {
         let deadline = Instant::now() + self.timeout;
-        match self.by_last_use()?.first() {
-            Some(last) if last.descriptor().last_used().is_some() => last.read_by(deadline),
-            _ => Err(Ignored::NoLastUse.into()),
+        self.last_used()?.read_by(deadline)
+    }
+
+    /// The app that [`read_last`](Self::read_last) would read. Nothing is read from it.
+    pub fn last_used(&self) -> Result<Remote, NoContext> {
+        let Ranking { running, unusable_last } = self.rank()?;
+        if let Some(why) = unusable_last {
+            return Err(why.into());
         }
+        let last = running.into_iter().find(|app| app.descriptor().last_used().is_some());
+        Ok(last.ok_or(Ignored::NoLastUse)?)
     }
 
     /// The running providers, the one that was used last first. Those that have reported no use come at
     /// the end. Nothing is read from them.
     pub fn by_last_use(&self) -> Result<Vec<Remote>, NoContext> {
-        Ok(self.remotes(self.folder.by_last_use()?))
+        Ok(self.rank()?.running)
+    }
+
+    pub(crate) fn rank(&self) -> Result<Ranking<Remote>, NoContext> {
+        let Ranking { running, unusable_last } = self.folder.rank()?;
+        Ok(Ranking { running: self.remotes(running), unusable_last })
     }
 
     /// Step 2: the providers that answer for a process.

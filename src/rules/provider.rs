@@ -7,7 +7,7 @@ use super::operations::Source;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::{fmt, io, path::Path, sync::Arc, time::Duration};
 
-/// An app's running provider. Off is having none: drop it, and its descriptor, watches and port go,
+/// An app's running provider. To turn sharing off, drop it: its descriptor, watches and port go,
 /// in that order.
 ///
 /// ```no_run
@@ -130,8 +130,8 @@ impl Builder {
         self
     }
 
-    /// Says that the app calls [`Provider::used`]. Until its first use, a host can then pass it over. It
-    /// would otherwise have to ask the user, because an app that reports no use may be the one they mean.
+    /// Says that the app calls [`Provider::used`]. Hosts then know when it has not been used yet. Without
+    /// this, they cannot rule out that it is the app which the user means.
     pub fn reports_use(self) -> Self {
         Self { reports_use: true, ..self }
     }

@@ -12,8 +12,11 @@ use std::{fmt, thread};
 /// let mut watch = ambient_context::Host::new()?.read_front()?.watch()?;
 /// let stopper = watch.stopper();
 /// std::thread::spawn(move || {
-///     for reading in watch.by_ref().flatten() {
-///         println!("{:?}", reading.display());
+///     for reading in watch.by_ref() {
+///         match reading {
+///             Ok(reading) => println!("{:?}", reading.display()),
+///             Err(why) => println!("no context just now: {why}"), // the watch goes on
+///         }
 ///     }
 ///     println!("{:?}", watch.end());
 /// });
@@ -39,7 +42,7 @@ pub enum WatchEnd {
     EndedByApp,
     /// The app has quit, restarted or turned sharing off.
     AppGone,
-    /// The app refuses this host now, as when a grant has ended.
+    /// The app refuses this host now, as when a grant has ended. `Grant::check` then says how.
     AccessEnded,
 }
 

@@ -107,8 +107,9 @@ fn r5_16_the_heaviest_attributes_fit() {
         ("nested objects", attribute_listing(most(&nested, 221))),
         ("wide objects", attribute_listing(most(&object_with(12), 43))),
         ("full objects", attribute_listing(most(&object_with(11), 22))),
-        ("scalars", attribute_listing(most(r#""a""#, 1))),
-        ("lists", attribute_listing(most(r#"["a"]"#, 4))),
+        ("numbers", attribute_listing(most("0", 1))),
+        ("strings", attribute_listing(most(r#""a""#, 2))),
+        ("lists", attribute_listing(most(r#"["a"]"#, 5))),
     ]);
 }
 

@@ -54,10 +54,21 @@ fn heading(reading: &Reading, current: &Current) -> String {
     heading + if current.sensitive { ", sensitive)" } else { ")" }
 }
 
-/// RC.19: the text of the selected elements and of what is inside them.
+/// RC.19: the text of the selected elements and of what is inside them, in the tree's order.
 pub fn selected_text(current: &Current) -> String {
-    let blocks = current.root.selection().flat_map(selected_blocks);
-    blocks.filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n")
+    let mut texts = Vec::new();
+    add_selected_texts(&current.root, false, &mut texts);
+    texts.join("\n")
+}
+
+fn add_selected_texts<'a>(element: &'a Element, in_selection: bool, texts: &mut Vec<&'a str>) {
+    let in_selection = in_selection || element.selected;
+    if in_selection {
+        texts.extend(element.content.iter().filter_map(|block| block.text.as_deref()));
+    }
+    for child in &element.children {
+        add_selected_texts(child, in_selection, texts);
+    }
 }
 
 /// An app's name and id.

@@ -72,7 +72,8 @@ fn first_reading(args: &Args, asker: &Asker) -> Result<Reading, Stop> {
     if args.has("--last") {
         return with_consent(last_used(&host)?, args, asker)?.read().map_err(no_context);
     }
-    let explain = |why| if pid.is_some() { no_context(why) } else { no_context_in_front(why, &host) };
+    let is_front = pid.is_none();
+    let explain = |why| if is_front { no_context_in_front(why, &host) } else { no_context(why) };
     let pid = match pid {
         Some(pid) => pid,
         None if args.has("--ask") => front_app(timeout).map_err(|why| explain(why.into()))?,
@@ -90,13 +91,11 @@ fn first_reading(args: &Args, asker: &Asker) -> Result<Reading, Stop> {
 
 /// RC.18: the app that was used last. It names on standard error the ones that cannot be ranked.
 fn last_used(host: &Host) -> Result<Remote, Stop> {
-    let running = host.by_last_use().map_err(no_context)?;
-    for app in running.iter().map(Remote::descriptor).filter(|app| !app.reports_use()) {
+    for app in host.by_last_use().map_err(no_context)?.iter().map(Remote::descriptor).filter(|app| !app.reports_use()) {
         let (name, pid) = (outline::app_name(app), app.answers_for().pid);
         warn(&format!("{name} does not report when it is used, so --last leaves it out; read it with --pid {pid}"));
     }
-    let last = running.into_iter().find(|app| app.descriptor().last_used().is_some());
-    let last = last.ok_or_else(|| no_context(Ignored::NoLastUse.into()))?;
+    let last = host.last_used().map_err(no_context)?;
     // The user may since have moved to an app that is no provider.
     say_which_app(&last);
     Ok(last)
@@ -129,13 +128,13 @@ fn no_context_in_front(why: NoContext, host: &Host) -> Stop {
         }
         why => return no_context(why),
     }
-    let running = host.by_last_use().unwrap_or_default();
-    if let Some(last) = running.first().map(Remote::descriptor).filter(|app| app.last_used().is_some()) {
+    if let Ok(last) = host.last_used() {
+        let last = last.descriptor();
         lines.push(format!("{} was {}: add --last to read it.", outline::app_name(last), outline::last_use(last)));
     }
-    let ways_on = "Typed in a terminal, the app in front is the terminal. Use --last, or --delay 3 and switch to the app, \
+    let suggestions = "Typed in a terminal, the app in front is the terminal. Use --last, or --delay 3 and switch to the app, \
         or name it with --pid N. `ambient-context list` shows the providers that are running.";
-    lines.push(ways_on.into());
+    lines.push(suggestions.into());
     Stop::NoContext(lines.join("\n"))
 }
 
