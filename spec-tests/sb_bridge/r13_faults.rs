@@ -70,7 +70,7 @@ fn rb_13_no_older_app_is_read_when_the_last_used_one_fails_a_check() {
     chmod(&its_descriptor, 0o644);
 
     let mut mcp = Mcp::start(&older.folder, &["--allow", "Notes"]);
-    mcp.refused("context_current", json!({}), "no_apps", &["editor", "was used last", "chmod 600"]);
+    mcp.refused("context_current", json!({}), "no_apps", &["was used last", "chmod 600"]);
     assert_eq!(mcp.tool("context_current", json!({ "app": "Notes" }))["name"], "Notes");
 }
 

@@ -4,7 +4,7 @@ use crate::consent::{Access, Call, Envelope, Operation, Reason, Refusal, grant::
 use crate::{Current, Location, NoContext, rules::Remote};
 use serde_json::Value;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::{borrow::Cow, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 /// What a saved answer goes by, as an app's id and as an instance.
 pub(super) const OFFLINE: &str = "offline";
@@ -89,14 +89,14 @@ impl Binding {
     }
 
     /// The answer, sensitive or not, and the id of its app.
-    pub fn read(&self) -> Result<(Envelope, Cow<'_, Current>, String), Refusal> {
+    pub fn read(&self) -> Result<(Envelope, Arc<Current>, String), Refusal> {
         let (envelope, reading) = match self.open_target()? {
             Target::Consent(access) => access.wait(Duration::ZERO)?.read()?,
             Target::Allowed(remote) => (plain_envelope(&remote.descriptor().instance), remote.read()?),
-            Target::Saved(current) => return Ok((plain_envelope(OFFLINE), Cow::Borrowed(current), OFFLINE.into())),
+            Target::Saved(current) => return Ok((plain_envelope(OFFLINE), current.clone(), OFFLINE.into())),
         };
         let app = reading.app().id;
-        Ok((envelope, Cow::Owned(reading.into_current()), app))
+        Ok((envelope, Arc::new(reading.into_current()), app))
     }
 
     pub fn locate(&self, id: &str) -> Result<(Envelope, Location), Refusal> {

@@ -126,12 +126,13 @@ impl Server {
         let (server, running) = (self.clone(), call.clone());
         let run = move || {
             let has_given_up = &|| running.cancelled.load(SeqCst) || server.ending.load(SeqCst);
-            let result =
-                server.bridge.call_tool(tool, &request.params["arguments"], Client { label: &label, has_given_up });
-            // RB.3: a cancelled call gets no reply.
-            if !running.cancelled.load(SeqCst) {
-                server.reply(&request, era, result, Some(&running));
-            }
+            let client = Client { label: &label, has_given_up };
+            server.bridge.call_tool(tool, &request.params["arguments"], client, |result| {
+                // RB.3: a cancelled call gets no reply.
+                if !running.cancelled.load(SeqCst) {
+                    server.reply(&request, era, result, Some(&running));
+                }
+            });
             server.finish(&running);
         };
         if let Err(error) = thread::Builder::new().spawn(run) {

@@ -7,7 +7,7 @@ use super::catalog::{Name, Tool};
 use super::{refused::Refused, results, session::Bridge};
 use crate::binding::rpc::ToolResult;
 use crate::consent::{Access, Call, Reason};
-use crate::{discovery::Ranking, operations::one_line, rules::Remote};
+use crate::{Current, discovery::Ranking, operations::one_line, rules::Remote};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,19 +31,34 @@ struct ToolCall<'a> {
     client: Client<'a>,
 }
 
+/// What a tool has to say.
+enum Outcome {
+    Fields(Value),
+    Answer(Value, Arc<Current>),
+}
+
 impl Bridge {
-    pub(super) fn call_tool(&self, tool: &Tool, arguments: &Value, client: Client) -> ToolResult {
+    /// Runs a tool, and calls `reply` with its result. A large answer takes time to free, so that comes after.
+    pub(super) fn call_tool(&self, tool: &Tool, arguments: &Value, client: Client, reply: impl FnOnce(ToolResult)) {
         let arguments = match Arguments::check(tool, arguments) {
             Ok(arguments) => arguments,
-            Err(refusal) => return results::of_refusal(&refusal.into(), &[], self.max_bytes),
+            Err(refusal) => return reply(results::of_refusal(&refusal.into(), &[], self.max_bytes)),
         };
         let call = ToolCall { bridge: self, arguments: &arguments, client };
-        call.run(tool.id).unwrap_or_else(|refused| results::of_refusal(&refused, &arguments.ignored, self.max_bytes))
+        match call.run(tool.id) {
+            Ok(Outcome::Fields(fields)) => {
+                reply(results::of_fields(call.with_ignored_arguments(fields), self.max_bytes))
+            }
+            Ok(Outcome::Answer(fields, current)) => {
+                reply(results::of_answer(call.with_ignored_arguments(fields), &current, self.max_bytes));
+            }
+            Err(refused) => reply(results::of_refusal(&refused, &arguments.ignored, self.max_bytes)),
+        }
     }
 }
 
 impl ToolCall<'_> {
-    fn run(&self, tool: Name) -> Result<ToolResult, Refused> {
+    fn run(&self, tool: Name) -> Result<Outcome, Refused> {
         let fields = match tool {
             Name::Status => self.status()?,
             Name::RequestAccess => self.request_access()?,
@@ -63,7 +78,7 @@ impl ToolCall<'_> {
                 json!({ "state": "released" })
             }
         };
-        Ok(results::of_fields(self.with_ignored_arguments(fields), self.bridge.max_bytes))
+        Ok(Outcome::Fields(fields))
     }
 
     /// RB.5: it shows no content, and raises no prompt.
@@ -129,7 +144,7 @@ impl ToolCall<'_> {
         outcome
     }
 
-    fn context_current(&self) -> Result<ToolResult, Refused> {
+    fn context_current(&self) -> Result<Outcome, Refused> {
         let (binding, mut fields) = match self.arguments.text("binding") {
             Some(_) => (self.binding_of_wanted_app()?, json!({})),
             None => self.bind_without_asking()?,
@@ -141,7 +156,7 @@ impl ToolCall<'_> {
             return Err(Reason::SensitiveWithheld.because(format!("{withheld} {remedy}")).into());
         }
         fields["context"] = json!(envelope);
-        Ok(results::of_answer(self.with_ignored_arguments(fields), &current, self.bridge.max_bytes))
+        Ok(Outcome::Answer(fields, current))
     }
 
     /// RB.18: a binding to the app that was used last, and the fields that say which app that is.

@@ -4,13 +4,11 @@
 //! one tier's bytes have to be shared out, from the root down.
 
 use super::elements::{Block, Element};
-use super::measure::{ATTRIBUTES, CONTENT, LABEL, MARKS, Measured, Measurer, Tier, field_size, text_of};
+use super::measure::{ATTRIBUTES, CONTENT, LABEL, LEAST_SHARE, MARKS, Measured, Measurer, Tier, field_size, text_of};
 use super::text::{clip, json_size};
 use std::cmp::Ordering;
 
-/// The least share that is worth having. If siblings cannot all get this much, only the first ones get any.
-const LEAST_SHARE: usize = 256;
-/// How much those first ones get at least, if they need it.
+/// If siblings cannot all get the least share, the first ones get at least this much, or all that they need.
 const GOOD_SHARE: usize = 1024;
 
 /// The tree, in `room` bytes.
@@ -47,7 +45,7 @@ fn keep(measurer: &Measurer, measured: &Measured, tier: Tier, room: usize) -> Op
     }
     kept.children =
         children.iter().zip(&shares[1..]).filter_map(|(child, &room)| keep(measurer, child, tier, room)).collect();
-    match children.len() - kept.children.len() {
+    match element.children.len() - kept.children.len() {
         0 => Some(kept),
         left_out => Some(kept.attribute("cut_children", left_out)),
     }

@@ -12,6 +12,8 @@ use serde::Serialize;
 pub(super) const LABEL: usize = 160;
 /// Room for the attributes that mark an element as cut.
 pub(super) const MARKS: usize = r#","attributes":{"cut_children":1000000,"cut_fields":true}"#.len();
+/// The least share that is worth having. If siblings cannot all get this much, only the first ones get any.
+pub(super) const LEAST_SHARE: usize = 256;
 pub(super) const CONTENT: usize = r#","content":[]"#.len();
 pub(super) const ATTRIBUTES: usize = r#","attributes":{}"#.len();
 
@@ -38,7 +40,7 @@ pub(super) struct Measured<'a> {
     pub children: Vec<Measured<'a>>,
     /// What each tier needs, in this element and all inside it.
     needs: [usize; 3],
-    /// The bytes of this element and all inside it, if nothing is cut.
+    /// The bytes of this element and all inside it, if nothing is cut. Once past the budget, it is not exact.
     pub whole: usize,
 }
 
@@ -66,7 +68,7 @@ pub(super) struct BodySize {
 impl Measurer<'_> {
     pub fn measure<'a>(&self, element: &'a Element, in_selection: bool) -> Measured<'a> {
         let in_selection = in_selection || element.selected;
-        let children: Vec<_> = element.children.iter().map(|child| self.measure(child, in_selection)).collect();
+        let children = self.measure_children(element, in_selection);
 
         let own_tier = match (in_selection, element.focused) {
             (true, _) => Tier::Selection,
@@ -95,6 +97,22 @@ impl Measurer<'_> {
         Measured { element, head, body, children, needs, whole }
     }
 
+    /// Leaves out the children that have no chance: those after the budget is used up by the least shares of
+    /// earlier ones of their tier.
+    fn measure_children<'a>(&self, parent: &'a Element, in_selection: bool) -> Vec<Measured<'a>> {
+        let usual_tier = if in_selection { Tier::Selection } else { Tier::Rest };
+        let mut promised = 0;
+        let mut children = Vec::new();
+        for child in &parent.children {
+            if promised <= self.budget || (!in_selection && is_pointed_at(child)) {
+                let measured = self.measure(child, in_selection);
+                promised += measured.need(usual_tier).min(LEAST_SHARE);
+                children.push(measured);
+            }
+        }
+        children
+    }
+
     pub fn body_size(&self, element: &Element) -> BodySize {
         let mut size = BodySize::default();
         for block in &element.content {
@@ -120,6 +138,11 @@ impl Measurer<'_> {
         size.details += if element.attributes.is_empty() { 0 } else { ATTRIBUTES };
         size
     }
+}
+
+/// Whether the element, or anything inside it, is selected or focused.
+fn is_pointed_at(element: &Element) -> bool {
+    element.selected || element.focused || element.children.iter().any(is_pointed_at)
 }
 
 fn head_size(element: &Element) -> usize {
