@@ -71,7 +71,8 @@ fn rb_13_no_older_app_is_read_when_the_last_used_one_fails_a_check() {
 
     let mut mcp = Mcp::start(&older.folder, &["--allow", "Notes"]);
     mcp.refused("context_current", json!({}), "no_apps", &["was used last", "chmod 600"]);
-    assert_eq!(mcp.tool("context_current", json!({ "app": "Notes" }))["name"], "Notes");
+    let named = mcp.tool("context_current", json!({ "app": "Notes" }));
+    assert_eq!(named["name"], "Notes", "{named}");
 }
 
 #[test]

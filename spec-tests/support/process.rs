@@ -33,7 +33,7 @@ pub fn command(folder: &Path, args: &[&str]) -> Command {
 pub fn editor_turned_on(folder: &Scratch) -> (Child, PathBuf) {
     let mut editor = Child::start(&mut program(example_program("editor"), folder));
     editor.say("on");
-    let descriptor = || folder.files().into_iter().find(|name| name.ends_with(".json"));
+    let descriptor = || folder.files().into_iter().find(|name| name.starts_with("editor.") && name.ends_with(".json"));
     eventually("it publishes", || descriptor().is_some());
     (editor, folder.join(descriptor().unwrap()))
 }
