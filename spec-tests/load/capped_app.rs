@@ -59,10 +59,11 @@ pub fn with_capped_app(test: impl FnOnce(&mut CappedApp)) -> String {
         return String::new();
     }
     let folder = Scratch::new();
+    let mut command = this_test_again(&format!("{CAPS}; {GLIBC}"));
+    // Printing a backtrace loads about 35 MiB of symbols, which would count as the provider's.
+    command.env("RUST_BACKTRACE", "0").env("AMBIENT_CONTEXT_DIR", &*folder);
     // With one thread, the harness prints no warning about a slow test.
-    let child = Child::start(
-        this_test_again(&format!("{CAPS}; {GLIBC}")).arg("--test-threads=1").env("AMBIENT_CONTEXT_DIR", &*folder),
-    );
+    let child = Child::start(command.arg("--test-threads=1"));
     while child.line() != "running 1 test" {}
     let [off, started] = [(); 2].map(|()| serde_json::from_str(&child.line()).unwrap());
     let wire = Wire::to(&folder.join(&folder.files()[0]));
