@@ -3,14 +3,14 @@
 "
 " INSTALL
 "   Put ambient-context on your PATH, or its path in g:ambient_command. Copy this file to ~/.vim/
-"   and add these lines to your vimrc. For Neovim, use ~/.config/nvim/ and init.vim.
+"   and add these lines to your vimrc, or for Neovim to ~/.config/nvim/init.vim:
 "       source ~/.vim/ambient.vim
 "       AmbientOn
 "   :AmbientOn starts sharing, and :AmbientOff ends it. To try it, select something, and run
 "   `ambient-context read --last` in another terminal.
 "
 " WHAT IS SHARED
-"   - The windows, and the names and file types of the open buffers.
+"   - The windows, and the paths and file types of the open buffers.
 "   - The selection, up to 1,000 lines or 50,000 characters. It outlives Visual mode, and ends when
 "     you move the cursor in a file, change the text or close the buffer.
 "   - With no selection, the cursor's line: its number, its text and the column.
@@ -19,13 +19,14 @@
 "   keeps the focus, so an assistant can run in :terminal.
 "
 " SECRETS
-"   A buffer that is likely to hold secrets is reported by name only. That is an encrypted buffer,
+"   A buffer that is likely to hold secrets is reported without its text. That is an encrypted buffer,
 "   or one that matches g:ambient_secret_files, g:ambient_secret_filetypes or g:ambient_secret_text.
 "   The three lists are below. Set them before the source line, or change them at any time after it:
 "       let g:ambient_secret_files += ['diary.md', '~/payroll/']
 "   A buffer that has been secret stays so until you delete it, even under another name. To decide
 "   for one buffer, `:let b:ambient_secret = 1` hides it and `:let b:ambient_secret = 0` shares it.
-"   A password in any other buffer, such as a diff or a list of search results, is not recognised.
+"   Also withheld are a secret file's lines in a quickfix or location list, and a diff from such a
+"   file's header on. A password in any other buffer is not recognised.
 "
 " USE
 "   `read --last` and the bridge pick the app that you used last. A key that moves, scrolls, selects,
@@ -442,13 +443,29 @@ endfunction
 
 " Secrets ----------------------------------------------------------------------------------------
 
-" Whether the buffer is secret, given the lines that would be shared. A yes is kept.
+" Whether the buffer is secret, given the lines that would be shared. A yes for its own text is kept.
 function! s:IsSecret(buffer, first, last) abort
   let l:variables = getbufvar(a:buffer, '')
   if !has_key(l:variables, 'ambient_secret') && s:LooksSecret(a:buffer, a:first, a:last)
     let l:variables.ambient_secret = 1
   endif
-  return !empty(get(l:variables, 'ambient_secret'))
+  return !empty(get(l:variables, 'ambient_secret', s:QuotesSecret(a:buffer, a:first, a:last)))
+endfunction
+
+" Whether these lines are search results from a secret file, or follow its header in a diff.
+function! s:QuotesSecret(buffer, first, last) abort
+  if getbufvar(a:buffer, '&buftype') ==# 'quickfix'
+    let l:window = get(win_findbuf(a:buffer), 0)
+    let l:is_local = get(get(getwininfo(l:window), 0, {}), 'loclist')
+    let l:entries = l:is_local ? getloclist(l:window) : getqflist()
+    let l:sources = uniq(map(l:entries[a:first - 1 : a:last - 1], 'v:val.bufnr'))
+    let l:IsSecret = {_, source -> source > 0 && getbufvar(source, 'ambient_secret', s:IsSecretFile(bufname(source)))}
+    return !empty(filter(l:sources, l:IsSecret))
+  elseif index(['diff', 'git', 'gitcommit'], getbufvar(a:buffer, '&filetype')) >= 0
+    let l:headers = filter(getbufline(a:buffer, 1, a:last), 'v:val =~# "^[-+]\\{3} "')
+    return !empty(filter(l:headers, {_, header -> s:IsSecretFile(matchstr(header, ' "\=\zs[^\t"]*'))}))
+  endif
+  return v:false
 endfunction
 
 function! s:LooksSecret(buffer, first, last) abort
@@ -545,6 +562,9 @@ function! s:State() abort
     let l:this = empty(s:selection) ? s:CursorLine() : s:Selected()
     call extend(s:focused, {'attributes': {'lines_in_view': s:place.view}, 'children': [l:this]})
     let l:display.detail = l:first == l:last ? 'line ' . l:first : 'lines ' . l:first . '-' . l:last
+  endif
+  if has_key(s:focused.attributes, 'withheld')
+    let l:display.detail = 'withheld: ' . s:focused.attributes.withheld
   endif
   let s:children[s:focus_index] = s:Json(s:focus_top)
   let l:root = printf('{"id":"app","role":"Application","title":"%s","children":[%s]}', s:app, join(s:children, ','))

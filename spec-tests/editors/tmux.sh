@@ -58,7 +58,8 @@ filters='
   def text: .content[0].text;
   def selected: (selection | text) == $text;
   def has_title: any(elements; .title == $text);
-  def name_only: document.title == $text and document.attributes.withheld and .display == {title: $text}
+  def name_only: document.title == $text and document.attributes.withheld and .display.title == $text
+    and .display.detail == "withheld: " + document.attributes.withheld
     and all(elements; .content == null and .attributes.lines_in_view == null);'
 value() { answers true && jq -r "$filters $1" "$scratch/seen"; }
 
