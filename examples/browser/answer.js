@@ -3,6 +3,8 @@ import { LIMITS } from "./tab.js";
 
 const MAX_URL = 2_000;
 const MAX_RECTS = 1_000;
+/** The query parameters that commonly say which page it is. Any other may be a token or a signature. */
+const PAGE_PARAMETERS = new Set(["id", "p", "page", "q", "query", "search", "title", "v"]);
 
 /** Half a surrogate pair, from the page or from the cut, is not text.
  * @type {(text: string, limit: number) => string} */
@@ -11,12 +13,14 @@ const cut = (text, limit) => (text.length > limit ? `${text.slice(0, limit)}… 
 /** @param {string} text */
 const titleOf = (text) => cut(text, LIMITS.title).replace(/\s+/g, " ").trim() || undefined;
 
-/** An address without its user and password, unless it is a script or holds the data itself.
+/** An address without the parts that may hold a secret, unless it is a script or holds the data itself.
  * @param {string} [address] */
 function urlOf(address = "") {
   const url = URL.parse(address);
   if (!url || !["http:", "https:", "file:", "mailto:"].includes(url.protocol)) return undefined;
-  url.username = url.password = "";
+  url.username = url.password = url.hash = "";
+  if (url.protocol !== "file:") url.pathname = url.pathname.replace(/;[^/]*/g, "");
+  url.search = new URLSearchParams([...url.searchParams].filter(([name]) => PAGE_PARAMETERS.has(name))).toString();
   return cut(url.href, MAX_URL);
 }
 

@@ -94,6 +94,7 @@ class Drawing {
 
     look.hidden ||= !element.checkVisibility() || style.contentVisibility === "hidden" || Number(style.opacity) < 0.05;
     look.hidden ||= /^(inset\((50|100)%|circle\(0(px|%))/.test(style.clipPath) || style.filter.includes("opacity(0)");
+    look.hidden ||= Number(/blur\(([\d.]+)px/.exec(style.filter)?.[1]) >= 2;
     if (!/^(inline|ruby)/.test(style.display)) look.block = element;
     // A positioned element may lie over a picture that is none of its ancestors.
     if (style.position !== "static") look.background = null;

@@ -60,6 +60,7 @@ test("hidden text is not reported, even when selected", async () => {
     "visibility: hidden",
     "opacity: 0",
     "filter: opacity(0)",
+    "filter: blur(8px)",
     "content-visibility: hidden",
     "scale: 0",
     "height: 0; overflow: hidden",
@@ -228,3 +229,14 @@ for (const [where, keys, inPage] of [
     await reads("tab", undefined);
   });
 }
+
+test("an address keeps only the parameters that say which page it is", async () => {
+  const address = serve(`<a href="/watch;jsessionid=secret?token=secret&v=tides#secret">Film</a>
+    <img alt=Harbour src="/harbour.png?sig=secret" width=90 height=40>`);
+  await visit(`${address}?q=moon&key=secret#access_token=secret`);
+  const { json, document, ofRole } = await reads("inView", "Film");
+  assert.equal(document.url, `${address}?q=moon`);
+  assert.equal(ofRole("Link")[0].url, new URL("/watch?v=tides", address).href);
+  assert.equal(ofRole("Image")[0].url, new URL("/harbour.png", address).href);
+  assert.doesNotMatch(json, /secret/i);
+});
