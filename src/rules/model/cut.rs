@@ -6,7 +6,6 @@
 use super::elements::{Block, Element};
 use super::measure::{ATTRIBUTES, CONTENT, LABEL, LEAST_SHARE, MARKS, Measured, Measurer, Tier, field_size, text_of};
 use super::text::{clip, json_size};
-use std::cmp::Ordering;
 
 /// If siblings cannot all get the least share, the first ones get at least this much, or all that they need.
 const GOOD_SHARE: usize = 1024;
@@ -26,50 +25,67 @@ pub(super) fn tree(measurer: &Measurer, root: &Measured, mut room: usize) -> Ele
 }
 
 /// The element with all of the tiers before `tier`, and `room` bytes of that one. `None` if it is left out.
-fn keep(measurer: &Measurer, measured: &Measured, tier: Tier, room: usize) -> Option<Element> {
+fn keep(measurer: &Measurer, measured: &Measured, tier: Tier, mut room: usize) -> Option<Element> {
     let Measured { element, head, body, children, .. } = measured;
-    let room = match head.tier.cmp(&tier) {
-        Ordering::Greater => return None,
-        Ordering::Equal if measured.need(tier) > room => room.checked_sub(head.bytes + MARKS)?,
-        _ => room,
-    };
+    if head.tier > tier {
+        return None;
+    }
+    // A head of an earlier tier is paid for already. One of this tier comes first, with the marks of a cut.
+    if head.tier == tier && measured.need(tier) > room {
+        room = room.checked_sub(head.bytes + MARKS)?;
+    }
 
-    let body_need = if body.tier == tier { body.bytes } else { 0 };
-    let needs: Vec<_> = [body_need].into_iter().chain(children.iter().map(|child| child.need(tier))).collect();
+    // The body and the children share what is left.
+    let mut needs = vec![if body.tier == tier { body.bytes } else { 0 }];
+    needs.extend(children.iter().map(|child| child.need(tier)));
     let shares = share(room, &needs);
+    let (body_share, child_shares) = (shares[0], &shares[1..]);
 
     let mut kept = head_of(element);
-    let body_room = if body.tier < tier { body.bytes } else { shares[0] };
-    if !add_body(measurer, &mut kept, element, body_room) {
+    let body_room = if body.tier < tier { body.bytes } else { body_share };
+    let body_is_whole = add_body(measurer, &mut kept, element, body_room);
+    if !body_is_whole {
         kept = kept.attribute("cut_fields", true);
     }
-    kept.children =
-        children.iter().zip(&shares[1..]).filter_map(|(child, &room)| keep(measurer, child, tier, room)).collect();
-    match element.children.len() - kept.children.len() {
-        0 => Some(kept),
-        left_out => Some(kept.attribute("cut_children", left_out)),
+    for (child, &child_share) in children.iter().zip(child_shares) {
+        kept.children.extend(keep(measurer, child, tier, child_share));
     }
+    let left_out = element.children.len() - kept.children.len();
+    if left_out > 0 {
+        kept = kept.attribute("cut_children", left_out);
+    }
+    Some(kept)
 }
 
-/// Shares `room` fairly. What one does not need goes to the others.
+/// Shares `room` fairly, and returns a share for each of the `needs`.
 fn share(mut room: usize, needs: &[usize]) -> Vec<usize> {
-    let mut takers: Vec<usize> = (0..needs.len()).filter(|&index| needs[index] > 0).collect();
-    if needs.iter().map(|&need| need.min(LEAST_SHARE)).sum::<usize>() > room {
-        let mut promised = 0;
-        let fitting = takers.iter().take_while(|&&index| {
-            promised += needs[index].min(GOOD_SHARE);
-            promised <= room
-        });
-        takers.truncate(fitting.count().max(1));
-    }
+    let mut takers = takers(room, needs);
     // The smallest needs first, so that what they leave goes to the larger ones.
     takers.sort_by_key(|&index| needs[index]);
     let mut shares = vec![0; needs.len()];
     for (served, &index) in takers.iter().enumerate() {
-        shares[index] = needs[index].min(room / (takers.len() - served));
+        let equal_share = room / (takers.len() - served);
+        shares[index] = needs[index].min(equal_share);
         room -= shares[index];
     }
     shares
+}
+
+/// The indexes of the needs that get a share. That is all of them, unless the shares would be too small
+/// to be of use. Then it is as many of the first ones as can have a good share, and at least one.
+fn takers(room: usize, needs: &[usize]) -> Vec<usize> {
+    let least_for_all: usize = needs.iter().map(|&need| need.min(LEAST_SHARE)).sum();
+    let is_crowded = least_for_all > room;
+    let mut takers = Vec::new();
+    let mut promised = 0;
+    for (index, &need) in needs.iter().enumerate().filter(|&(_, &need)| need > 0) {
+        promised += need.min(GOOD_SHARE);
+        if is_crowded && promised > room && !takers.is_empty() {
+            break;
+        }
+        takers.push(index);
+    }
+    takers
 }
 
 fn head_of(element: &Element) -> Element {
