@@ -57,31 +57,38 @@ impl Apps {
         Ok(chosen)
     }
 
-    /// RB.19
+    /// RB.19. `running` has the app that was used last first. A candidate is an app that may be read or asked.
     fn choose_by_use(&self, running: &[Remote], wanted: Wanted) -> Result<Vec<Remote>, Refused> {
-        let matching: Vec<_> = running.iter().filter(|remote| wanted.matches(remote.descriptor())).collect();
-        let Some(&latest) = matching.first() else { return Err(self.no_apps().into()) };
-        let mut candidates: Vec<Remote> = matching
-            .iter()
-            .filter(|remote| self.is_candidate(remote.descriptor()))
-            .map(|&remote| remote.clone())
-            .collect();
+        let matching = running.iter().filter(|remote| wanted.matches(remote.descriptor()));
+        let Some(latest) = matching.clone().next() else { return Err(self.no_apps().into()) };
+        let candidates: Vec<Remote> =
+            matching.filter(|remote| self.is_candidate(remote.descriptor())).cloned().collect();
+        if candidates.is_empty() {
+            return Err(not_allowed(latest.descriptor()));
+        }
 
         let can_rank =
             latest.descriptor().last_used().is_some() && candidates.iter().all(|app| app.descriptor().reports_use());
-        if can_rank || candidates.is_empty() {
-            let app = latest.descriptor();
-            if app.asks_consent() {
-                // RA.24: among its instances, the user chooses by approving.
-                candidates
-                    .retain(|other| other.descriptor().asks_consent() && is_same_program(other.descriptor(), app));
-                return Ok(candidates);
-            }
-            // An older app is never read in its place.
-            return if self.is_allowed(app) { Ok(vec![latest.clone()]) } else { Err(not_allowed(app)) };
-        }
+        if can_rank { self.choose_latest(latest, candidates) } else { self.choose_without_ranking(candidates) }
+    }
 
-        // An app that reports no use may be the one that the user was last in, so we do not guess.
+    /// The app that was used last, or a refusal. An older app is never read in its place.
+    fn choose_latest(&self, latest: &Remote, mut candidates: Vec<Remote>) -> Result<Vec<Remote>, Refused> {
+        let app = latest.descriptor();
+        if app.asks_consent() {
+            // RA.24: among its instances, the user chooses by approving.
+            candidates.retain(|other| other.descriptor().asks_consent() && is_same_program(other.descriptor(), app));
+            Ok(candidates)
+        } else if self.is_allowed(app) {
+            Ok(vec![latest.clone()])
+        } else {
+            Err(not_allowed(app))
+        }
+    }
+
+    /// An app that reports no use may be the one that the user was last in, so we do not guess. Either
+    /// there is only one candidate, or the user chooses by approving, or the call has to name one.
+    fn choose_without_ranking(&self, candidates: Vec<Remote>) -> Result<Vec<Remote>, Refused> {
         if candidates.len() == 1 || candidates.iter().all(|app| app.descriptor().asks_consent()) {
             return Ok(candidates);
         }
