@@ -449,22 +449,38 @@ function! s:IsSecret(buffer, first, last) abort
   if !has_key(l:variables, 'ambient_secret') && s:LooksSecret(a:buffer, a:first, a:last)
     let l:variables.ambient_secret = 1
   endif
-  return !empty(get(l:variables, 'ambient_secret', s:QuotesSecret(a:buffer, a:first, a:last)))
+  if has_key(l:variables, 'ambient_secret')
+    return !empty(l:variables.ambient_secret)
+  elseif getbufvar(a:buffer, '&buftype') ==# 'quickfix'
+    return s:ListsSecretFile(a:buffer, a:first, a:last)
+  elseif index(['diff', 'git', 'gitcommit'], getbufvar(a:buffer, '&filetype')) >= 0
+    return s:FollowsSecretHeader(a:buffer, a:last)
+  endif
+  return v:false
 endfunction
 
-" Whether these lines are search results from a secret file, or follow its header in a diff.
-function! s:QuotesSecret(buffer, first, last) abort
-  if getbufvar(a:buffer, '&buftype') ==# 'quickfix'
-    let l:window = get(win_findbuf(a:buffer), 0)
-    let l:is_local = get(get(getwininfo(l:window), 0, {}), 'loclist')
-    let l:entries = l:is_local ? getloclist(l:window) : getqflist()
-    let l:sources = uniq(map(l:entries[a:first - 1 : a:last - 1], 'v:val.bufnr'))
-    let l:IsSecret = {_, source -> source > 0 && getbufvar(source, 'ambient_secret', s:IsSecretFile(bufname(source)))}
-    return !empty(filter(l:sources, l:IsSecret))
-  elseif index(['diff', 'git', 'gitcommit'], getbufvar(a:buffer, '&filetype')) >= 0
-    let l:headers = filter(getbufline(a:buffer, 1, a:last), 'v:val =~# "^[-+]\\{3} "')
-    return !empty(filter(l:headers, {_, header -> s:IsSecretFile(matchstr(header, ' "\=\zs[^\t"]*'))}))
-  endif
+" Whether any of these lines of a quickfix or location list comes from a secret file.
+function! s:ListsSecretFile(buffer, first, last) abort
+  let l:window = get(win_findbuf(a:buffer), 0)
+  let l:window_info = get(getwininfo(l:window), 0, {})
+  let l:entries = get(l:window_info, 'loclist') ? getloclist(l:window) : getqflist()
+  for l:source in uniq(map(l:entries[a:first - 1 : a:last - 1], 'v:val.bufnr'))
+    " An entry that names no file has the buffer 0.
+    if l:source > 0 && getbufvar(l:source, 'ambient_secret', s:IsSecretFile(bufname(l:source)))
+      return v:true
+    endif
+  endfor
+  return v:false
+endfunction
+
+" Whether a diff names a secret file in a --- or +++ line, at or before line a:last.
+function! s:FollowsSecretHeader(buffer, last) abort
+  for l:header in filter(getbufline(a:buffer, 1, a:last), 'v:val =~# "^[-+]\\{3} "')
+    " The name may be in quotes, and a tab may follow it.
+    if s:IsSecretFile(matchstr(l:header, ' "\=\zs[^\t"]*'))
+      return v:true
+    endif
+  endfor
   return v:false
 endfunction
 
