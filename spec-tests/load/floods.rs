@@ -94,6 +94,25 @@ fn r7_31_a_crowd_that_sends_a_byte_at_a_time_shuts_no_host_out() {
 }
 
 #[test]
+fn r7_31_a_host_that_is_slow_to_send_keeps_the_last_connection_while_nobody_waits_for_it() {
+    against_app(|app| {
+        allow_many_descriptors();
+        // These have shown the token, so they stay.
+        let request = app.wire.good_read().bytes();
+        let unfinished = [(); 63].map(|()| app.wire.send_bytes(&request[..request.len() - 9]));
+        let mut slow_host = app.wire.connect();
+
+        // A busy machine can hold a host up between connecting and sending.
+        slow_host.set_read_timeout(Some(Duration::from_millis(300))).unwrap();
+        assert_eq!(slow_host.peek(&mut [0]).map_err(|error| error.kind()), Err(ErrorKind::WouldBlock));
+        slow_host.set_read_timeout(Some(PATIENCE)).unwrap();
+        slow_host.write_all(&request).unwrap();
+        drop(unfinished);
+        assert_eq!(only_reply(slow_host).status, 200);
+    });
+}
+
+#[test]
 fn r7_31_a_hundred_hosts_at_once_are_all_answered() {
     against_app(|app| {
         allow_many_descriptors();

@@ -9,7 +9,7 @@ use super::{names::LISTEN, pool::Pool, responder::Responder, response::Response,
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::os::{fd::AsFd, unix::net::UnixStream};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 const PATH: &str = "/mcp";
@@ -22,8 +22,10 @@ const MAX_CONNECTIONS: usize = 64;
 const MAX_RELAYS: usize = 36;
 /// How long a head may take to arrive, a request to get its turn, or a write to make progress.
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// How long a head may take to arrive while all the connections are taken.
-const TIMEOUT_WHEN_FULL: Duration = Duration::from_millis(10);
+/// How long a head may take to arrive while another connection waits for room.
+const TIMEOUT_WHEN_FULL: Duration = Duration::from_millis(50);
+/// How often a thread that waits looks again at whether it should give up.
+const TICK: Duration = Duration::from_millis(10);
 /// How long a connection stays open after one side is done with it.
 const LINGER: Duration = Duration::from_millis(500);
 
@@ -36,6 +38,8 @@ pub(crate) struct Guard {
 
 struct Shared {
     responder: Arc<Responder>,
+    /// The pool owns it, so the port closes when the pool stops.
+    listener: Weak<TcpListener>,
     /// `None` once stopped.
     server: Mutex<Option<Server>>,
     connections: Arc<Slots>,
@@ -45,12 +49,12 @@ struct Shared {
 impl Guard {
     pub fn start(responder: Arc<Responder>) -> io::Result<Self> {
         // R7.1
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let listener = Arc::new(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?);
         widen_backlog(&listener);
         let address = listener.local_addr()?;
         let server = Mutex::new(Some(Server::start(responder.clone())?));
         let (connections, relays) = (Slots::new(MAX_CONNECTIONS), Slots::new(MAX_RELAYS));
-        let shared = Arc::new(Shared { responder, server, connections, relays });
+        let shared = Arc::new(Shared { responder, listener: Arc::downgrade(&listener), server, connections, relays });
         let (accepting, serving) = (shared.clone(), shared.clone());
         let next_peer = Box::new(move || accepting.accept(&listener));
         let threads = Pool::start(next_peer, move |(peer, _slot)| serving.serve(peer))?;
@@ -85,11 +89,11 @@ impl Shared {
 
     fn accept(&self, listener: &TcpListener) -> Option<(TcpStream, Slot)> {
         while !self.has_stopped() {
-            let Some(slot) = self.connections.take(TIMEOUT_WHEN_FULL) else { continue };
+            let Some(slot) = self.connections.take(TICK) else { continue };
             match listener.accept() {
                 Ok((peer, _)) => return Some((peer, slot)),
                 // R7.32: the app is out of file descriptors, most likely, and may soon have some again.
-                Err(_) => std::thread::sleep(Duration::from_millis(20)),
+                Err(_) => std::thread::sleep(TICK),
             }
         }
         None
@@ -160,15 +164,21 @@ impl Shared {
             if self.has_timed_out(since, timeout) {
                 return 0;
             }
-            wait = TIMEOUT_WHEN_FULL;
+            wait = TICK;
         }
         peer.read(buffer).unwrap_or(0)
     }
 
-    /// R7.31: while all the connections are taken, a slow peer has to make room much sooner.
+    /// R7.31: a slow peer has to make room much sooner if another needs it. It is not dropped for less,
+    /// because a host on a busy machine can be slow too.
     fn has_timed_out(&self, since: Instant, timeout: Duration) -> bool {
-        let timeout = if self.connections.are_all_taken() { TIMEOUT_WHEN_FULL } else { timeout };
+        let timeout = if self.a_peer_waits_for_room() { TIMEOUT_WHEN_FULL } else { timeout };
         since.elapsed() >= timeout || self.has_stopped()
+    }
+
+    fn a_peer_waits_for_room(&self) -> bool {
+        let has_queue = |listener: Arc<TcpListener>| wait_readable([Some(listener.as_fd())], Duration::ZERO) == [true];
+        self.connections.are_all_taken() && self.listener.upgrade().is_some_and(has_queue)
     }
 
     fn check(&self, request_line: &str, headers: Headers) -> Result<(), u16> {
