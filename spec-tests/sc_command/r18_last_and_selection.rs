@@ -117,6 +117,11 @@ fn rc_19_a_terminal_gets_control_characters_spelt_out() {
 fn rc_19_it_fails_if_no_text_is_selected_or_may_be_shown() {
     let mock = mock_showing(json!([{ "id": "row", "role": "Row", "selected": true }]));
     assert_says(fails(1, of_us(&mock.folder, "read --selection")), &["no text is selected"]);
+    let secret = mock_with(|answer| {
+        answer["root"]["children"] = json!([]);
+        answer["display"] = json!({ "title": ".env", "detail": "withheld" });
+    });
+    assert_says(fails(1, of_us(&secret.folder, "read --selection")), &["(the app shows: .env — withheld)"]);
     assert_says(fails(2, of_us(&mock.folder, "read --selection --json")), &["cannot be used together"]);
     let sensitive = mock_with(|answer| answer["sensitive"] = true.into());
     assert_says(fails(3, of_us(&sensitive.folder, "read --selection")), &["withheld"]);

@@ -172,6 +172,28 @@ impl Element {
         self.walk().map(|visit| visit.element).filter(|element| element.selected)
     }
 
+    /// The selected elements and all that is inside them, in order.
+    ///
+    /// ```
+    /// use ambient_context::{Element, Role};
+    ///
+    /// let row = Element::new("row-1", Role::Row).selected().child(Element::new("cell-1", Role::Cell));
+    /// let table = Element::new("table", Role::Table).children([row, Element::new("row-2", Role::Row)]);
+    /// let ids: Vec<_> = table.within_selection().map(|element| &element.id).collect();
+    /// assert_eq!(ids, ["row-1", "cell-1"]);
+    /// ```
+    pub fn within_selection(&self) -> impl Iterator<Item = &Element> {
+        // The depth of the selected element that the walk is in.
+        let mut selected_at = None;
+        self.walk().filter_map(move |Visit { element, depth, .. }| {
+            let is_inside_it = selected_at.is_some_and(|selected_at| depth > selected_at);
+            if !is_inside_it {
+                selected_at = element.selected.then_some(depth);
+            }
+            selected_at.is_some().then_some(element)
+        })
+    }
+
     /// The text blocks of the selected elements, in order.
     pub fn selected_text(&self) -> impl Iterator<Item = &str> {
         self.selection().flat_map(|element| &element.content).filter_map(|block| block.text.as_deref())

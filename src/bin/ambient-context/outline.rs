@@ -15,11 +15,8 @@ pub fn of(reading: &Reading, current: &Current) -> impl Display {
     fmt::from_fn(move |out| {
         let root = &current.root;
         writeln!(out, "{}", heading(reading, current))?;
-        if let Some(display) = &current.display {
-            match &display.detail {
-                Some(detail) => writeln!(out, "{} — {detail}", display.title)?,
-                None => writeln!(out, "{}", display.title)?,
-            }
+        if let Some(caption) = caption(current) {
+            writeln!(out, "{caption}")?;
         }
         writeln!(out)?;
         for visit in root.walk() {
@@ -56,18 +53,17 @@ fn heading(reading: &Reading, current: &Current) -> String {
 
 /// RC.19: the text of the selected elements and of what is inside them, in the tree's order.
 pub fn selected_text(current: &Current) -> String {
-    let mut texts = Vec::new();
-    add_selected_texts(&current.root, false, &mut texts);
+    let blocks = current.root.within_selection().flat_map(|element| &element.content);
+    let texts: Vec<_> = blocks.filter_map(|block| block.text.as_deref()).collect();
     texts.join("\n")
 }
 
-fn add_selected_texts<'a>(element: &'a Element, in_selection: bool, texts: &mut Vec<&'a str>) {
-    let in_selection = in_selection || element.selected;
-    if in_selection {
-        texts.extend(element.content.iter().filter_map(|block| block.text.as_deref()));
-    }
-    for child in &element.children {
-        add_selected_texts(child, in_selection, texts);
+/// The app's own words for its answer (4.3).
+pub fn caption(current: &Current) -> Option<String> {
+    let display = current.display.as_ref()?;
+    match &display.detail {
+        Some(detail) => Some(format!("{} — {detail}", display.title)),
+        None => Some(display.title.clone()),
     }
 }
 

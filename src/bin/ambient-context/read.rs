@@ -148,7 +148,9 @@ fn show(reading: &Reading, args: &Args) -> Result<(), Stop> {
     } else if args.has("--selection") {
         let text = outline::selected_text(current);
         if text.is_empty() {
-            return Err(Stop::NoContext("no text is selected".into()));
+            // The caption may say why, as when the app withholds a file's text.
+            let caption = outline::caption(current).map(|caption| format!(" (the app shows: {caption})"));
+            return Err(Stop::NoContext(format!("no text is selected{}", caption.unwrap_or_default())));
         }
         print_for_pipe(&text)
     } else {

@@ -24,21 +24,10 @@ pub(super) struct Attached<'a>(Vec<(&'a Block, Image)>);
 impl<'a> Attached<'a> {
     pub fn of(root: &'a Element) -> Self {
         let mut attached = Self::default();
-        attached.add_selected(root, false);
-        for element in root.focus_path() {
+        for element in root.within_selection().chain(root.focus_path()) {
             attached.add(element);
         }
         attached
-    }
-
-    fn add_selected(&mut self, element: &'a Element, in_selection: bool) {
-        let in_selection = in_selection || element.selected;
-        if in_selection {
-            self.add(element);
-        }
-        for child in &element.children {
-            self.add_selected(child, in_selection);
-        }
     }
 
     fn add(&mut self, element: &'a Element) {
