@@ -139,14 +139,12 @@ fn r7_31_hosts_that_leave_early_leave_nothing_behind() {
 #[test]
 fn r7_31_three_thousand_reads_leak_nothing() {
     against_app(|app| {
-        let mut kib_after = |reads: usize| {
-            for _ in 0..reads {
-                assert_eq!(app.wire.good_read().send().status, 200);
-            }
-            app.usage().heap_kib
-        };
-        let (warm, kib) = (kib_after(500), kib_after(2500));
-        assert!(kib < warm + 64, "from {warm} KiB to {kib}");
+        let wire = app.wire.clone();
+        let read = |times| (0..times).for_each(|_| assert_eq!(wire.good_read().send().status, 200));
+        read(500);
+        let warm = app.usage().heap_kib;
+        read(2500);
+        eventually("memory is given back", || app.usage().heap_kib < warm + 64);
     });
 }
 

@@ -43,6 +43,21 @@ fn r7_30_a_head_has_ten_seconds_and_the_app_has_no_limit() {
 }
 
 #[test]
+fn r7_30_a_client_that_is_slow_to_begin_can_send_its_body_and_read_the_refusal() {
+    let app = App::start();
+    let request = app.wire.good_read().without("Authorization").padded_to(1 << 20).bytes();
+    let mut connection = app.wire.connect();
+    // It has been connected for longer than a connection stays open after a refusal.
+    std::thread::sleep(Duration::from_millis(600));
+    connection.write_all(&request[..1000]).unwrap();
+    connection.peek(&mut [0]).unwrap();
+    for piece in request[1000..].chunks(4096) {
+        connection.write_all(piece).unwrap();
+    }
+    assert_eq!(only_reply(connection).status, 401);
+}
+
+#[test]
 fn r7_30_stopping_and_continuing_the_app_closes_no_connection() {
     with_capped_app(|app| {
         let request = app.wire.good_read().bytes();

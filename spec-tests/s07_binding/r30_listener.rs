@@ -23,6 +23,7 @@ fn r7_30_a_connection_serves_one_request() {
         (read.clone().header("Connection", "keep-alive"), 200),
         (with_line(read.clone(), "POST /mcp HTTP/1.0"), 200),
         (read.clone().body("{"), 400),
+        (read.clone().header("Expect", "a miracle"), 417),
         (read.without("Authorization"), 401),
     ] {
         let reply = only_reply(app.wire.send_bytes(http.bytes().repeat(3)));

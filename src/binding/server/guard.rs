@@ -22,8 +22,8 @@ const MAX_CONNECTIONS: usize = 64;
 const MAX_RELAYS: usize = 36;
 /// How long a head may take to arrive, a request to get its turn, or a write to make progress.
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// How long a head may take to arrive while another connection waits for room.
-const TIMEOUT_WHEN_FULL: Duration = Duration::from_millis(50);
+/// How long after connecting a peer may still be waited for, once there is no room for new connections.
+const TIMEOUT_WHEN_CROWDED: Duration = Duration::from_millis(50);
 /// How often a thread that waits looks again at whether it should give up.
 const TICK: Duration = Duration::from_millis(10);
 /// How long a connection stays open after one side is done with it.
@@ -38,7 +38,7 @@ pub(crate) struct Guard {
 
 struct Shared {
     responder: Arc<Responder>,
-    /// The pool owns it, so the port closes when the pool stops.
+    /// Only to see whether a connection is queued. It is weak, so that stopping the pool closes the port.
     listener: Weak<TcpListener>,
     /// `None` once stopped.
     server: Mutex<Option<Server>>,
@@ -104,15 +104,15 @@ impl Shared {
         let _ = peer.set_nodelay(true);
         let _ = peer.set_write_timeout(Some(TIMEOUT));
         // R7.31: time spent waiting to be accepted counts, so a long queue of silent peers is soon cleared.
-        let mut since = connected_at(&peer);
-        match self.pass_on(&peer, since) {
-            Ok(()) => since = Instant::now(),
-            Err(status) => _ = Response::empty(status).write_http(&*peer),
+        let connected = connected_at(&peer);
+        if let Err(status) = self.pass_on(&peer, connected) {
+            let _ = Response::empty(status).write_http(&*peer);
         }
         // Closing with unread bytes would reset the connection, and the response could be lost.
         let _ = peer.shutdown(Shutdown::Write);
-        loop {
-            if self.read_within(&peer, &mut [0; 8192], since, LINGER) == 0 || self.has_timed_out(since, LINGER) {
+        let deadline = Instant::now() + LINGER;
+        while let Ok(1..) = self.read_by(&peer, &mut [0; 8192], connected, deadline) {
+            if self.has_timed_out(connected, deadline) {
                 break;
             }
         }
@@ -139,44 +139,52 @@ impl Shared {
     }
 
     /// Returns the head, and what has been read beyond it.
-    fn read_head(&self, peer: &TcpStream, since: Instant) -> Result<(String, Vec<u8>), u16> {
+    fn read_head(&self, peer: &TcpStream, connected: Instant) -> Result<(String, Vec<u8>), u16> {
+        let deadline = connected + TIMEOUT;
         let mut buffer = [0; MAX_HEAD];
         let mut filled = 0;
         loop {
-            let length = self.read_within(peer, &mut buffer[filled..], since, TIMEOUT);
+            let length = self.read_by(peer, &mut buffer[filled..], connected, deadline)?;
             let is_end = |&at: &usize| buffer[..at].ends_with(b"\n\r\n") || buffer[..at].ends_with(b"\n\n");
             let end = (filled..=filled + length).find(is_end);
             filled += length;
             match end {
                 Some(end) => return Ok((String::from_utf8_lossy(&buffer[..end]).into(), buffer[end..filled].into())),
                 None if filled == MAX_HEAD => return Err(431),
-                None if self.has_timed_out(since, TIMEOUT) => return Err(408),
                 None if length == 0 => return Err(400),
+                None if self.has_timed_out(connected, deadline) => return Err(408),
                 None => {}
             }
         }
     }
 
-    /// Reads what has arrived. Returns 0 if the peer has closed, or has sent nothing in time.
-    fn read_within(&self, mut peer: &TcpStream, buffer: &mut [u8], since: Instant, timeout: Duration) -> usize {
+    /// Reads what has arrived, or waits for it. Returns 0 if the peer has closed.
+    fn read_by(
+        &self,
+        mut peer: &TcpStream,
+        buffer: &mut [u8],
+        connected: Instant,
+        deadline: Instant,
+    ) -> Result<usize, u16> {
         let mut wait = Duration::ZERO;
         while wait_readable([Some(peer.as_fd())], wait) == [false] {
-            if self.has_timed_out(since, timeout) {
-                return 0;
+            if self.has_timed_out(connected, deadline) {
+                return Err(408);
             }
             wait = TICK;
         }
-        peer.read(buffer).unwrap_or(0)
+        Ok(peer.read(buffer).unwrap_or(0))
     }
 
-    /// R7.31: a slow peer has to make room much sooner if another needs it. It is not dropped for less,
-    /// because a host on a busy machine can be slow too.
-    fn has_timed_out(&self, since: Instant, timeout: Duration) -> bool {
-        let timeout = if self.a_peer_waits_for_room() { TIMEOUT_WHEN_FULL } else { timeout };
-        since.elapsed() >= timeout || self.has_stopped()
+    /// R7.31: a slow peer has until its deadline, because an honest host can be slow too. Its time is cut
+    /// short only when a new connection needs its place.
+    fn has_timed_out(&self, connected: Instant, deadline: Instant) -> bool {
+        let must_make_room = connected.elapsed() >= TIMEOUT_WHEN_CROWDED && self.is_crowded();
+        must_make_room || Instant::now() >= deadline || self.has_stopped()
     }
 
-    fn a_peer_waits_for_room(&self) -> bool {
+    /// Whether a connection is queued, and no place would be left after it.
+    fn is_crowded(&self) -> bool {
         let has_queue = |listener: Arc<TcpListener>| wait_readable([Some(listener.as_fd())], Duration::ZERO) == [true];
         self.connections.are_all_taken() && self.listener.upgrade().is_some_and(has_queue)
     }
@@ -192,6 +200,9 @@ impl Shared {
             Err(404)
         } else if !is_supported {
             Err(505)
+        } else if headers.first("Expect").is_some_and(|expect| !expect.eq_ignore_ascii_case("100-continue")) {
+            // tiny_http would refuse it too, but without `Connection: close`.
+            Err(417)
         } else {
             self.responder.check_head(method, headers)
         }
@@ -236,7 +247,7 @@ impl Shared {
                     let _ = server.shutdown(Shutdown::Write);
                 }
             } else if !peer_is_open || self.has_stopped() {
-                // The app may take as long as the peer is willing to wait, and no longer.
+                // Nobody waits for a response any more, and tiny_http has sent none for a while.
                 return Ok(());
             }
         }
