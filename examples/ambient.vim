@@ -20,13 +20,15 @@
 "
 " SECRETS
 "   A buffer that is likely to hold secrets is reported without its text. That is an encrypted buffer,
-"   or one that matches g:ambient_secret_files, g:ambient_secret_filetypes or g:ambient_secret_text.
+"   one that matches g:ambient_secret_files, g:ambient_secret_filetypes or g:ambient_secret_text, or
+"   one that you compare with a secret file in diff mode.
 "   The three lists are below. Set them before the source line, or change them at any time after it:
 "       let g:ambient_secret_files += ['diary.md', '~/payroll/']
 "   A buffer that has been secret stays so until you delete it, even under another name. To decide
 "   for one buffer, `:let b:ambient_secret = 1` hides it and `:let b:ambient_secret = 0` shares it.
-"   Also withheld are a secret file's lines in a quickfix or location list, and a diff from such a
-"   file's header on. A password in any other buffer is not recognised.
+"   A diff, a quickfix list or any other buffer that is no file on disk may quote a secret. There, a
+"   line is withheld if it comes from a secret file, sets a variable such as API_KEY, or has an address
+"   with a password. A password in an ordinary file is not recognised.
 "
 " USE
 "   `read --last` and the bridge pick the app that you used last. A key that moves, scrolls, selects,
@@ -52,6 +54,7 @@ let g:ambient_secret_files = get(g:, 'ambient_secret_files', [
       \ '*.pem', '*.key', '*.p8', '*.p12', '*.pfx', '*.ppk', '*.jks', '*.keystore', '*.ovpn',
       \ '*.gpg', '*.pgp', '*.asc', '*.age', '*.enc', '*.kdbx', '.password-store/',
       \ '*credentials', '*credentials*.json', '*credentials.toml', '*credentials.yml', '*credentials.yaml',
+      \ '*credentials.csv', '*accessKeys.csv', 'secrets.txt', 'secrets.py', 'secrets.*.yml', 'secrets.*.yaml',
       \ '*secret', '*secrets', '*secret*.json', '*secrets.toml', '*secret.yml', '*secrets.yml', '*secret.yaml',
       \ '*secrets.yaml', '.secrets/', 'run/secrets/', 'passwords', 'passwords.txt', '*token', 'token.json', 'auth.json',
       \ '*netrc', '.authinfo', '.pgpass', '.my.cnf', '.npmrc', '.pypirc', '.htpasswd', '.s3cfg', '.msmtprc',
@@ -451,42 +454,13 @@ function! s:IsSecret(buffer, first, last) abort
   endif
   if has_key(l:variables, 'ambient_secret')
     return !empty(l:variables.ambient_secret)
-  elseif getbufvar(a:buffer, '&buftype') ==# 'quickfix'
-    return s:ListsSecretFile(a:buffer, a:first, a:last)
-  elseif index(['diff', 'git', 'gitcommit'], getbufvar(a:buffer, '&filetype')) >= 0
-    return s:FollowsSecretHeader(a:buffer, a:last)
   endif
-  return v:false
-endfunction
-
-" Whether any of these lines of a quickfix or location list comes from a secret file.
-function! s:ListsSecretFile(buffer, first, last) abort
-  let l:window = get(win_findbuf(a:buffer), 0)
-  let l:window_info = get(getwininfo(l:window), 0, {})
-  let l:entries = get(l:window_info, 'loclist') ? getloclist(l:window) : getqflist()
-  for l:source in uniq(map(l:entries[a:first - 1 : a:last - 1], 'v:val.bufnr'))
-    " An entry that names no file has the buffer 0.
-    if l:source > 0 && getbufvar(l:source, 'ambient_secret', s:IsSecretFile(bufname(l:source)))
-      return v:true
-    endif
-  endfor
-  return v:false
-endfunction
-
-" Whether a diff names a secret file in a --- or +++ line, at or before line a:last.
-function! s:FollowsSecretHeader(buffer, last) abort
-  for l:header in filter(getbufline(a:buffer, 1, a:last), 'v:val =~# "^[-+]\\{3} "')
-    " The name may be in quotes, and a tab may follow it.
-    if s:IsSecretFile(matchstr(l:header, ' "\=\zs[^\t"]*'))
-      return v:true
-    endif
-  endfor
-  return v:false
+  return s:QuotesSecret(a:buffer, a:first, min([a:last, a:first + s:max_lines]))
 endfunction
 
 function! s:LooksSecret(buffer, first, last) abort
   " The gnupg plugin sets b:GPGEncrypted.
-  if s:HasKey(a:buffer) || getbufvar(a:buffer, 'GPGEncrypted', 0)
+  if s:HasKey(a:buffer) || getbufvar(a:buffer, 'GPGEncrypted', 0) || s:IsComparedWithSecret(a:buffer)
     return v:true
   endif
   for l:type in split(getbufvar(a:buffer, '&filetype'), '\.')
@@ -508,6 +482,21 @@ endfunction
 " Vim's own encryption, which Neovim lacks.
 function! s:HasKey(buffer) abort
   return !empty(getbufvar(a:buffer, '&key'))
+endfunction
+
+function! s:IsComparedWithSecret(buffer) abort
+  let l:compared = map(filter(range(1, winnr('$')), 'getwinvar(v:val, "&diff")'), 'winbufnr(v:val)')
+  return index(l:compared, a:buffer) >= 0 && s:HasSecretBuffer(l:compared)
+endfunction
+
+" Goes by names and by what has been decided, since these buffers may not be loaded.
+function! s:HasSecretBuffer(buffers) abort
+  for l:buffer in a:buffers
+    if getbufvar(l:buffer, 'ambient_secret', s:IsSecretFile(bufname(l:buffer)))
+      return v:true
+    endif
+  endfor
+  return v:false
 endfunction
 
 function! s:IsSecretFile(name) abort
@@ -537,6 +526,68 @@ function! s:HasSecretText(buffer, first, last) abort
     endif
   endfor
   return v:false
+endfunction
+
+" Secrets that a buffer quotes -------------------------------------------------------------------
+
+let s:colour = '\e\[[0-9;]*[mK]'
+" API_KEY=value, where the value is not another variable. And scheme://name:password@host.
+let s:secret_variable = '\%#=1\C\%(KEY\|TOKEN\|SECRET\|PASSWORD\|PASSWD\)=["'']\=[^$="'' ]'
+let s:password_in_address = '\%#=1://[^/:@ ]*:[^/@ ]\+@'
+" The file's name in name:text, name-12-text and name|12|text. A quickfix list may put || before it.
+let s:name_in_search = '\%#=1^\%(|| \)\=\zs[^ |:]\{-1,}\ze\%([|:]\|-\d\+-\)'
+" The file's name after --- or +++. Colours and a graph of commits may come first.
+let s:name_in_diff = '\%#=1^\%([|/\\* ]\|' . s:colour . '\)*\%(---\|+++\) "\=\zs[^\t\e"]*'
+
+function! s:QuotesSecret(buffer, first, last) abort
+  if !s:IsDiff(a:buffer) && getftype(resolve(fnamemodify(bufname(a:buffer), ':p'))) ==# 'file'
+    return v:false
+  endif
+  let l:lines = map(getbufline(a:buffer, a:first, a:last), 'substitute(v:val, s:colour, "", "g")')
+  if match(l:lines, s:secret_variable) >= 0 || match(l:lines, s:password_in_address) >= 0
+    return v:true
+  endif
+  let l:names = s:Matches(l:lines, s:name_in_search) + s:NamesInDiff(a:buffer, a:first, a:last, 300)
+  let l:secret_names = filter(uniq(l:names), 's:IsSecretFile(v:val)')
+  return !empty(l:secret_names) || s:HasSecretBuffer(s:Listed(a:buffer, a:first, a:last))
+endfunction
+
+function! s:IsDiff(buffer) abort
+  return index(['diff', 'git', 'gitcommit'], getbufvar(a:buffer, '&filetype')) >= 0
+endfunction
+
+" The files that these lines of a diff may come from. git says where each file's part begins. That is
+" looked for a:reach lines up, and further only in a buffer that is known to be a diff.
+function! s:NamesInDiff(buffer, first, last, reach) abort
+  let l:upwards = reverse(getbufline(a:buffer, max([1, a:first - a:reach]), a:last))
+  let l:beginning = match(l:upwards, '\Cdiff --git ', a:last - a:first)
+  if l:beginning < 0 && a:reach < a:first && s:IsDiff(a:buffer)
+    return s:NamesInDiff(a:buffer, a:first, a:last, 4 * a:reach)
+  endif
+  return s:Matches(l:beginning < 0 ? l:upwards : l:upwards[: l:beginning], s:name_in_diff)
+endfunction
+
+" The buffers that these lines of a quickfix or location list lead to.
+function! s:Listed(buffer, first, last) abort
+  if getbufvar(a:buffer, '&buftype') !=# 'quickfix'
+    return []
+  endif
+  let l:window = get(win_findbuf(a:buffer), 0)
+  let l:List = win_gettype(l:window) ==# 'loclist' ? function('getloclist', [l:window]) : function('getqflist')
+  let l:entries = flatten(map(range(a:first, a:last), {index, line -> l:List({'idx': line, 'items': 1}).items}))
+  " An entry that names no file has the buffer 0.
+  return filter(uniq(map(l:entries, 'v:val.bufnr')), 'v:val > 0')
+endfunction
+
+" The first match in each line that has one.
+function! s:Matches(lines, pattern) abort
+  let l:matches = []
+  let l:index = match(a:lines, a:pattern)
+  while l:index >= 0
+    call add(l:matches, matchstr(a:lines[l:index], a:pattern))
+    let l:index = match(a:lines, a:pattern, l:index + 1)
+  endwhile
+  return l:matches
 endfunction
 
 " The lines for serve (SPEC.md, appendix C) ------------------------------------------------------
@@ -572,8 +623,8 @@ function! s:State() abort
   if s:IsTerminal(l:buffer)
     call extend(s:focused, {'attributes': {'withheld': 'a terminal'}, 'children': []})
   elseif s:IsSecret(l:buffer, l:first, l:last)
-    let s:selection = {}
-    call extend(s:focused, {'attributes': {'withheld': 'likely to hold secrets'}, 'children': []})
+    let l:why = 'likely to hold secrets; :let b:ambient_secret = 0 shares it'
+    call extend(s:focused, {'attributes': {'withheld': l:why}, 'children': []})
   else
     let l:this = empty(s:selection) ? s:CursorLine() : s:Selected()
     call extend(s:focused, {'attributes': {'lines_in_view': s:place.view}, 'children': [l:this]})
