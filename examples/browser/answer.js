@@ -3,8 +3,11 @@ import { LIMITS } from "./tab.js";
 
 const MAX_URL = 2_000;
 const MAX_RECTS = 1_000;
+const NO_TEXT = "the selection is in a form field, or has no visible text";
 /** The query parameters that commonly say which page it is. Any other may be a token or a signature. */
 const PAGE_PARAMETERS = new Set(["id", "p", "page", "q", "query", "search", "title", "v"]);
+/** What even those may hold: another address with parameters of its own, or a long random word. */
+const TOKEN = /:\/\/|(?=[a-z]{0,19}\d)[a-z\d]{20}/i;
 
 /** Half a surrogate pair, from the page or from the cut, is not text.
  * @type {(text: string, limit: number) => string} */
@@ -20,7 +23,8 @@ function urlOf(address = "") {
   if (!url || !["http:", "https:", "file:", "mailto:"].includes(url.protocol)) return undefined;
   url.username = url.password = url.hash = "";
   if (url.protocol !== "file:") url.pathname = url.pathname.replace(/;[^/]*/g, "");
-  url.search = new URLSearchParams([...url.searchParams].filter(([name]) => PAGE_PARAMETERS.has(name))).toString();
+  const kept = [...url.searchParams].filter(([name, value]) => PAGE_PARAMETERS.has(name) && !TOKEN.test(value));
+  if (kept.length < url.searchParams.size) url.search = new URLSearchParams(kept).toString();
   return cut(url.href, MAX_URL);
 }
 
@@ -42,8 +46,12 @@ export const describe = (tab, page) =>
  * @type {(tab: chrome.tabs.Tab, withheld: string) => object} */
 function withheldPage(tab, withheld) {
   const title = titleOf(URL.parse(tab.url ?? "")?.hostname ?? "");
-  return { ...inTab(tab, { title, attributes: { withheld } }), display: { title } };
+  return { ...inTab(tab, { title, attributes: { withheld } }), display: displayOf(title, withheld) };
 }
+
+/** @type {(title?: string, withheld?: string) => object} */
+const displayOf = (title, withheld) =>
+  withheld ? { title: title ?? "Untitled", detail: `withheld: ${withheld}` } : { title };
 
 /** @type {(tab: chrome.tabs.Tab, frames: import("./tab.js").Frame[]) => object} */
 function readPage(tab, frames) {
@@ -77,14 +85,25 @@ function readPage(tab, frames) {
   }
 
   const title = titleOf(main.title);
-  const attributes = cutRoles.length > 0 ? { cut: cutRoles } : {};
+  const url = urlOf(main.url);
+  // Otherwise an assistant would take the text in view for what the user means.
+  const withheld = !owner && frames.some((frame) => frame.focused && frame.hasSelection) ? NO_TEXT : undefined;
+  const attributes = {
+    cut: cutRoles.length > 0 ? cutRoles : undefined,
+    url_shortened: url && url !== main.url ? true : undefined,
+    withheld,
+  };
   const document = {
     id: `doc-${main.id}`,
     role: "Document",
     subrole: "webpage",
     focused: true,
     title,
-    url: urlOf(main.url),
+    url,
   };
-  return { ...inTab(tab, { children: [{ ...document, attributes, children }] }), display: { title }, locations };
+  return {
+    ...inTab(tab, { children: [{ ...document, attributes, children }] }),
+    display: displayOf(title, withheld),
+    locations,
+  };
 }

@@ -15,9 +15,16 @@
  * @property {DOMRect} view Where content is on screen.
  * @property {DOMRect} reach Where content is on screen or can be scrolled to.
  * @property {Node} block The element that gives it a line of its own.
+ * @property {HTMLTableCellElement} [cell] The table cell that it is in.
+ * @property {boolean} [raised] It is a superscript.
+ * @property {boolean} [struck] It is struck through.
  * @property {string | null} background The colour behind it, if that is known.
  *
- * @typedef {{entry: Entry, from: number, to: number}} Piece A part of a text node.
+ * @typedef {object} Piece A part of a text node.
+ * @property {Entry} entry
+ * @property {number} from
+ * @property {number} to
+ * @property {number} [cutOffAt] Where the page cuts the node's line off, if it does.
  */
 
 const FIELDS = "input, textarea, select, [role=textbox], [role=searchbox]";
@@ -96,6 +103,9 @@ class Drawing {
     look.hidden ||= /^(inset\((50|100)%|circle\(0(px|%))/.test(style.clipPath) || style.filter.includes("opacity(0)");
     look.hidden ||= Number(/blur\(([\d.]+)px/.exec(style.filter)?.[1]) >= 2;
     if (!/^(inline|ruby)/.test(style.display)) look.block = element;
+    if (element instanceof HTMLTableCellElement) look.cell = element;
+    look.raised ||= element.localName === "sup";
+    look.struck ||= style.textDecorationLine.includes("line-through");
     // A positioned element may lie over a picture that is none of its ancestors.
     if (style.position !== "static") look.background = null;
     if (!TRANSPARENT.test(style.backgroundColor)) look.background = style.backgroundColor;
@@ -166,32 +176,19 @@ class Drawing {
     const folded = parent.node.matches("details:not([open])");
     if (look.hidden || blendsIn || masked || folded || !isLegible(overlap(box, look[area]))) return null;
 
+    const { left, right } = look.reach;
+    /** @param {DOMRect} part */
+    const sticksOut = (part) => part.left < left - 1 || part.right > right + 1;
+    if (style.whiteSpace === "nowrap" && sticksOut(box)) {
+      const cutOffAt = firstOffset(node, (offset) => sticksOut(boxOf(0, offset + 1)));
+      return { entry, from: 0, to: cutOffAt, cutOffAt };
+    }
+
     const { top, bottom } = look[area];
     const from = box.top >= top ? 0 : firstOffset(node, (offset) => boxOf(0, offset + 1).bottom > top + 1);
     const to =
       box.bottom <= bottom ? node.length : firstOffset(node, (offset) => boxOf(offset, node.length).top > bottom - 1);
     return { entry, from, to };
-  }
-
-  /** The text of the pieces, spaced as drawn. It stops soon after the limit.
-   * @param {Iterable<Piece>} pieces @param {number} limit */
-  text(pieces, limit) {
-    let text = "";
-    /** @type {Entry | undefined} */ let previous;
-    for (const { entry, from, to } of pieces) {
-      const sameBlock = this.look(entry.parent).block === this.look(previous?.parent ?? null).block;
-      if (text && !text.endsWith("\n") && !(sameBlock && entry.breaks === previous?.breaks))
-        text = `${text.trimEnd()}\n`;
-      let words = /** @type {Text} */ (entry.node).data.slice(from, to);
-      if (getComputedStyle(/** @type {Element} */ (entry.parent?.node)).whiteSpaceCollapse === "collapse") {
-        words = words.replace(/[ \t\r\n]+/g, " ");
-        if (text === "" || text.endsWith(" ") || text.endsWith("\n")) words = words.trimStart();
-      }
-      text += words;
-      if (text.length > limit + 1) return text.slice(0, limit + 1);
-      previous = entry;
-    }
-    return text.trimEnd();
   }
 }
 

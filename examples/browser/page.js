@@ -5,7 +5,8 @@
  * @typedef {{number: number, role: string, title: string, url?: string}} Item A heading, a link or an image.
  * @typedef {{index: number, displayed: boolean, focused: boolean, place: Place | null}} ChildFrame
  * @typedef {{selection: number, text: number, title: number, items: Record<string, number>}} Limits
- * @typedef {{title: string, url: string, hasFocus: boolean, text: string, items: Item[], selection: Passage?}} Content
+ * @typedef {{title: string, url: string, hasFocus: boolean, text: string, items: Item[]} & Selected} Content
+ * @typedef {{hasSelection: boolean, selection: Passage?}} Selected A selection may have no text that can be shared.
  * @typedef {{password: boolean, frames: ChildFrame[], content: Content | null}} Reading
  */
 
@@ -63,11 +64,12 @@ function readFrame(where, limits) {
   if (!place) return { password: false, frames, content: null };
 
   const inView = [...drawing.nearView()].flatMap((entry) => drawing.piece(entry, "view") ?? []);
-  const text = drawing.text(inView, limits.text);
+  const text = textOf(drawing, inView, limits.text);
   const items = readItems(drawing, inView, limits);
   const selection = readSelection(drawing, inView, place, limits.selection);
-  const content = { title: document.title, url: location.href, hasFocus: document.hasFocus(), text, items, selection };
-  return { password: false, frames, content };
+  const hasSelection = getSelection()?.type === "Range";
+  const about = { title: document.title, url: location.href, hasFocus: document.hasFocus() };
+  return { password: false, frames, content: { ...about, text, items, hasSelection, selection } };
 }
 
 /** @param {Node} node */
@@ -86,7 +88,7 @@ function readItems(drawing, inView, limits) {
     groups.delete(undefined);
     for (const [node, pieces] of groups.entries().take(limits.items[role] + 1)) {
       const url = node instanceof HTMLAnchorElement ? node.href : undefined;
-      if (node) items.push({ number: numberOf(node), role, title: drawing.text(pieces, limits.title), url });
+      if (node) items.push({ number: numberOf(node), role, title: textOf(drawing, pieces, limits.title), url });
     }
   }
   const images = drawing.nearView().filter(({ node }) => node instanceof HTMLImageElement);

@@ -21,13 +21,11 @@ function readSelection(drawing, inView, place, limit) {
     if (getComputedStyle(/** @type {Element} */ (piece.entry.parent?.node)).userSelect === "none") return [];
     const from = Math.max(piece.from, piece.entry.index === start.index ? start.offset : 0);
     const to = Math.min(piece.to, piece.entry.index === end.index ? end.offset : Infinity);
-    return from < to ? [{ entry: piece.entry, from, to }] : [];
+    return from < to ? [{ ...piece, from, to }] : [];
   };
   const entries = drawing.entries.slice(start.index, end.index + 1).values();
-  const text = drawing.text(
-    entries.flatMap((entry) => selectedPart(drawing.piece(entry, "reach"))),
-    limit,
-  );
+  const pieces = entries.flatMap((entry) => selectedPart(drawing.piece(entry, "reach")));
+  const text = textOf(drawing, pieces, limit);
   if (!text) return null;
 
   const rects = [];

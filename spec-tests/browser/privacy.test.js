@@ -24,8 +24,9 @@ const SECRET = "<title>Secret</title><h1>Secret</h1><a href=/secret>Secret</a>";
 /** Waits until the page is withheld for this reason, with nothing but its site's name. */
 function withheld(reason, name = "localhost") {
   return soon(async () => {
-    const { tab, json } = await read();
+    const { tab, json, answer } = await read();
     assert.match(tab.attributes.withheld, reason);
+    assert.match(answer.display.detail, reason);
     assert.deepEqual([tab.title, tab.children], [name, undefined]);
     assert.doesNotMatch(json, /secret|page-/i);
   });
@@ -48,8 +49,10 @@ test("form fields are not reported, even when selected", async () => {
   for (const field of ["input", "textarea", "[contenteditable]"]) {
     await page.focus(field);
     await page.evaluate(() => document.execCommand("selectAll"));
-    const { json, selection } = await settled(page);
+    const { json, selection, document, answer } = await settled(page);
     assert.equal(selection, undefined);
+    assert.match(document.attributes.withheld, /the selection is in a form field/);
+    assert.equal(answer.display.detail, `withheld: ${document.attributes.withheld}`);
     assert.doesNotMatch(json, /secret/i);
   }
 });
@@ -89,6 +92,15 @@ test("hidden text is not reported, even when selected", async () => {
   await select(page, "body");
   const { json, inView } = await reads("selection", "Before\nSummary\nAfter");
   assert.equal(inView, "Before\nSummary\nAfter");
+  assert.doesNotMatch(json, /secret/i);
+});
+
+test("the end of a line that the page cuts off is not reported", async () => {
+  const page = await show(`<style>div { font: 20px monospace; width: 5ch; white-space: nowrap }</style>
+    <div style="overflow: hidden; text-overflow: ellipsis">Tides-secret</div>
+    <div style="overflow: auto">Can be scrolled</div>`);
+  await select(page, "body");
+  const { json } = await reads("selection", "Tides…\nCan be scrolled");
   assert.doesNotMatch(json, /secret/i);
 });
 
@@ -233,9 +245,11 @@ for (const [where, keys, inPage] of [
 test("an address keeps only the parameters that say which page it is", async () => {
   const address = serve(`<a href="/watch;jsessionid=secret?token=secret&v=tides#secret">Film</a>
     <img alt=Harbour src="/harbour.png?sig=secret" width=90 height=40>`);
-  await visit(`${address}?q=moon&key=secret#access_token=secret`);
+  await visit(
+    `${address}?q=moon&key=secret&id=secret0123456789abcdef&p=http://localhost/?t=secret#access_token=secret`,
+  );
   const { json, document, ofRole } = await reads("inView", "Film");
-  assert.equal(document.url, `${address}?q=moon`);
+  assert.deepEqual([document.url, document.attributes], [`${address}?q=moon`, { url_shortened: true }]);
   assert.equal(ofRole("Link")[0].url, new URL("/watch?v=tides", address).href);
   assert.equal(ofRole("Image")[0].url, new URL("/harbour.png", address).href);
   assert.doesNotMatch(json, /secret/i);

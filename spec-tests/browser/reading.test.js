@@ -48,6 +48,17 @@ test("plain read gets the selection, the title, the URL and what is in view", as
   assert.equal(scrolled.selection, "The Moon causes two tides a day.");
 });
 
+test("a selection keeps the meaning of powers, struck text and a table's columns", async () => {
+  const page = await show(`<p>10<sup>6</sup> tides, <del>50 <b>big</b></del> 5 storms</p>
+    <table><tr><th><th>Spring<th>Neap<tr><td>Dover<td><td>yes<tr><td>Cork<td><p>yes</p><td></table><p>End</p>`);
+  await select(page, "body");
+  await reads("selection", "10^6 tides, ~~50 big~~ 5 storms\n\tSpring\tNeap\nDover\t\tyes\nCork\tyes\nEnd");
+  await select(page, "table");
+  await reads("selection", "\tSpring\tNeap\nDover\t\tyes\nCork\tyes");
+  await select(page, "th:last-child");
+  await reads("selection", "Neap");
+});
+
 test("an answer is withheld unless sensitive answers are allowed", async () => {
   await show("Tides");
   await reads("inView", "Tides");
