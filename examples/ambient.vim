@@ -26,9 +26,10 @@
 "       let g:ambient_secret_files += ['diary.md', '~/payroll/']
 "   A buffer that has been secret stays so until you delete it, even under another name. To decide
 "   for one buffer, `:let b:ambient_secret = 1` hides it and `:let b:ambient_secret = 0` shares it.
-"   A diff, a quickfix list or any other buffer that is no file on disk may quote a secret. There, a
-"   line is withheld if it comes from a secret file, sets a variable such as API_KEY, or has an address
-"   with a password. A password in an ordinary file is not recognised.
+"   A diff, a quickfix list or any other buffer that is no file on disk may quote a secret. There, the
+"   selection is withheld if a line of it comes from a secret file, has an address with a password, or
+"   sets KEY=, TOKEN=, SECRET= or PASSWORD=, in capitals, to six or more characters. A password in
+"   another form, or in an ordinary file, is not recognised.
 "
 " USE
 "   `read --last` and the bridge pick the app that you used last. A key that moves, scrolls, selects,
@@ -530,15 +531,20 @@ endfunction
 
 " Secrets that a buffer quotes -------------------------------------------------------------------
 
+" \%#=1 picks the older engine for patterns, which is faster on these.
 let s:colour = '\e\[[0-9;]*[mK]'
-" API_KEY=value, where the value is not another variable. And scheme://name:password@host.
-let s:secret_variable = '\%#=1\C\%(KEY\|TOKEN\|SECRET\|PASSWORD\|PASSWD\)=["'']\=[^$="'' ]'
-let s:password_in_address = '\%#=1://[^/:@ ]*:[^/@ ]\+@'
-" The file's name in name:text, name-12-text and name|12|text. A quickfix list may put || before it.
+" API_KEY=value, unless the value is short, a variable, a command or a <placeholder>.
+let s:secret_variable = '\%#=1\C\%(KEY\|TOKEN\|SECRET\w*\|PASS\%(WORD\|WD\)\=\)=["'']\=[^$=`<"'' ]\S\{5}'
+" scheme://name:password@host
+let s:password_in_address = '\%#=1://[^/:@ ]*:[^/@?$ ][^/@? ]*@'
+" The first word of name:text, name-12-text or name|12|text. A quickfix list may put || before it.
 let s:name_in_search = '\%#=1^\%(|| \)\=\zs[^ |:]\{-1,}\ze\%([|:]\|-\d\+-\)'
-" The file's name after --- or +++. Colours and a graph of commits may come first.
+" The text after --- or +++. Colours and a graph of commits may come first.
 let s:name_in_diff = '\%#=1^\%([|/\\* ]\|' . s:colour . '\)*\%(---\|+++\) "\=\zs[^\t\e"]*'
+" How far above the selection a diff's header is looked for at first. Each key pays for these lines.
+let s:diff_reach = 300
 
+" Whether these lines quote a secret. A file on disk is taken to quote nothing, unless it is a diff.
 function! s:QuotesSecret(buffer, first, last) abort
   if !s:IsDiff(a:buffer) && getftype(resolve(fnamemodify(bufname(a:buffer), ':p'))) ==# 'file'
     return v:false
@@ -547,24 +553,29 @@ function! s:QuotesSecret(buffer, first, last) abort
   if match(l:lines, s:secret_variable) >= 0 || match(l:lines, s:password_in_address) >= 0
     return v:true
   endif
-  let l:names = s:Matches(l:lines, s:name_in_search) + s:NamesInDiff(a:buffer, a:first, a:last, 300)
-  let l:secret_names = filter(uniq(l:names), 's:IsSecretFile(v:val)')
-  return !empty(l:secret_names) || s:HasSecretBuffer(s:Listed(a:buffer, a:first, a:last))
+  " A plain word before a colon, as in "token: expected", is a name only if there is such a file.
+  let l:names = filter(uniq(s:Matches(l:lines, s:name_in_search)), 'v:val =~# "^[.]\\|/" || !empty(getftype(v:val))')
+  let l:names += s:NamesInDiff(a:buffer, a:first, a:last, s:diff_reach)
+  return !empty(filter(l:names, 's:IsSecretFile(v:val)')) || s:HasSecretBuffer(s:Listed(a:buffer, a:first, a:last))
 endfunction
 
 function! s:IsDiff(buffer) abort
   return index(['diff', 'git', 'gitcommit'], getbufvar(a:buffer, '&filetype')) >= 0
 endfunction
 
-" The files that these lines of a diff may come from. git says where each file's part begins. That is
-" looked for a:reach lines up, and further only in a buffer that is known to be a diff.
+" The files that these lines of a diff may come from: those named since the "diff --git" line above them.
+" If that is not within a:reach lines, only a buffer that is known to be a diff is searched further.
 function! s:NamesInDiff(buffer, first, last, reach) abort
-  let l:upwards = reverse(getbufline(a:buffer, max([1, a:first - a:reach]), a:last))
-  let l:beginning = match(l:upwards, '\Cdiff --git ', a:last - a:first)
-  if l:beginning < 0 && a:reach < a:first && s:IsDiff(a:buffer)
-    return s:NamesInDiff(a:buffer, a:first, a:last, 4 * a:reach)
+  let l:above = reverse(getbufline(a:buffer, max([1, a:first - a:reach]), a:first))
+  let l:distance = match(l:above, '\Cdiff --git ')
+  if l:distance >= 0
+    let l:above = l:above[: l:distance]
+  elseif a:reach < a:first && s:IsDiff(a:buffer)
+    return s:NamesInDiff(a:buffer, a:first, a:last, 2 * a:reach)
   endif
-  return s:Matches(l:beginning < 0 ? l:upwards : l:upwards[: l:beginning], s:name_in_diff)
+  let l:names = s:Matches(l:above + getbufline(a:buffer, a:first + 1, a:last), s:name_in_diff)
+  " Several words with no slash are a comment, in Lua or SQL.
+  return filter(l:names, 'v:val !~# " " || v:val =~# "/"')
 endfunction
 
 " The buffers that these lines of a quickfix or location list lead to.

@@ -6,8 +6,8 @@ const MAX_RECTS = 1_000;
 const NO_TEXT = "the selection is in a form field, or has no visible text";
 /** The query parameters that commonly say which page it is. Any other may be a token or a signature. */
 const PAGE_PARAMETERS = new Set(["id", "p", "page", "q", "query", "search", "title", "v"]);
-/** What even those may hold: another address with parameters of its own, or a long random word. */
-const TOKEN = /:\/\/|(?=[a-z]{0,19}\d)[a-z\d]{20}/i;
+/** What even those may hold: another address with parameters of its own, or one long word with digits in it. */
+const TOKEN = /:\/\/\S*[?#]|^(?=.*\d)[a-z\d]{32,}$/i;
 
 /** Half a surrogate pair, from the page or from the cut, is not text.
  * @type {(text: string, limit: number) => string} */

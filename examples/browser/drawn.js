@@ -16,15 +16,16 @@
  * @property {DOMRect} reach Where content is on screen or can be scrolled to.
  * @property {Node} block The element that gives it a line of its own.
  * @property {HTMLTableCellElement} [cell] The table cell that it is in.
- * @property {boolean} [raised] It is a superscript.
- * @property {boolean} [struck] It is struck through.
+ * @property {Mark[]} marks The superscripts, subscripts and strikes that it is in, from the outermost.
  * @property {string | null} background The colour behind it, if that is known.
  *
  * @typedef {object} Piece A part of a text node.
  * @property {Entry} entry
  * @property {number} from
  * @property {number} to
- * @property {number} [cutOffAt] Where the page cuts the node's line off, if it does.
+ * @property {{from: number, to: number}} [shown] All that shows of the node, if the page cuts its line off.
+ *
+ * @typedef {{open: string, close: string}} Mark How a style that changes the meaning is written in plain text.
  */
 
 const FIELDS = "input, textarea, select, [role=textbox], [role=searchbox]";
@@ -50,6 +51,16 @@ function scrollArea(box, scroller) {
   return new DOMRect(box.x - across, box.y - down, box.width + 2 * across, box.height + 2 * down);
 }
 
+/** @type {(element: Element, style: CSSStyleDeclaration, inherited: Mark[]) => Mark[]} */
+function marksOf(element, style, inherited) {
+  // A strike does not reach into an inline box.
+  const marks = inherited.filter((mark) => mark.open !== "~~" || !style.display.startsWith("inline-"));
+  if (style.textDecorationLine.includes("line-through")) marks.push({ open: "~~", close: "~~" });
+  if (element.localName === "sup" || style.verticalAlign === "super") marks.push({ open: "^{", close: "}" });
+  if (element.localName === "sub") marks.push({ open: "_{", close: "}" });
+  return marks;
+}
+
 /** One frame's content, at one moment. */
 class Drawing {
   /** @type {Entry[]} */ entries = [];
@@ -68,6 +79,7 @@ class Drawing {
       view,
       reach,
       block: document,
+      marks: [],
       background: isLight ? "rgb(255, 255, 255)" : null,
     };
     this.#add(document, null);
@@ -104,8 +116,7 @@ class Drawing {
     look.hidden ||= Number(/blur\(([\d.]+)px/.exec(style.filter)?.[1]) >= 2;
     if (!/^(inline|ruby)/.test(style.display)) look.block = element;
     if (element instanceof HTMLTableCellElement) look.cell = element;
-    look.raised ||= element.localName === "sup";
-    look.struck ||= style.textDecorationLine.includes("line-through");
+    look.marks = marksOf(element, style, look.marks);
     // A positioned element may lie over a picture that is none of its ancestors.
     if (style.position !== "static") look.background = null;
     if (!TRANSPARENT.test(style.backgroundColor)) look.background = style.backgroundColor;
@@ -177,11 +188,12 @@ class Drawing {
     if (look.hidden || blendsIn || masked || folded || !isLegible(overlap(box, look[area]))) return null;
 
     const { left, right } = look.reach;
-    /** @param {DOMRect} part */
-    const sticksOut = (part) => part.left < left - 1 || part.right > right + 1;
-    if (style.whiteSpace === "nowrap" && sticksOut(box)) {
-      const cutOffAt = firstOffset(node, (offset) => sticksOut(boxOf(0, offset + 1)));
-      return { entry, from: 0, to: cutOffAt, cutOffAt };
+    if (style.whiteSpace === "nowrap" && (box.left < left - 1 || box.right > right + 1)) {
+      /** @param {DOMRect} part */
+      const shows = (part) => part.right > left + 1 && part.left < right - 1;
+      const from = firstOffset(node, (offset) => shows(boxOf(0, offset + 1)));
+      const to = firstOffset(node, (offset) => !shows(boxOf(offset, node.length)));
+      return { entry, from, to, shown: { from, to } };
     }
 
     const { top, bottom } = look[area];

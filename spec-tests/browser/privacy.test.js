@@ -95,12 +95,13 @@ test("hidden text is not reported, even when selected", async () => {
   assert.doesNotMatch(json, /secret/i);
 });
 
-test("the end of a line that the page cuts off is not reported", async () => {
+test("the part of a line that the page cuts off is not reported", async () => {
   const page = await show(`<style>div { font: 20px monospace; width: 5ch; white-space: nowrap }</style>
     <div style="overflow: hidden; text-overflow: ellipsis">Tides-secret</div>
+    <div style="overflow: hidden; direction: rtl">secret-Moons</div>
     <div style="overflow: auto">Can be scrolled</div>`);
   await select(page, "body");
-  const { json } = await reads("selection", "Tides…\nCan be scrolled");
+  const { json } = await reads("selection", "Tides…\n…Moons\nCan be scrolled");
   assert.doesNotMatch(json, /secret/i);
 });
 
@@ -246,7 +247,7 @@ test("an address keeps only the parameters that say which page it is", async () 
   const address = serve(`<a href="/watch;jsessionid=secret?token=secret&v=tides#secret">Film</a>
     <img alt=Harbour src="/harbour.png?sig=secret" width=90 height=40>`);
   await visit(
-    `${address}?q=moon&key=secret&id=secret0123456789abcdef&p=http://localhost/?t=secret#access_token=secret`,
+    `${address}?q=moon&key=secret&id=secret${"0f".repeat(16)}&p=http://localhost/?t=secret#access_token=secret`,
   );
   const { json, document, ofRole } = await reads("inView", "Film");
   assert.deepEqual([document.url, document.attributes], [`${address}?q=moon`, { url_shortened: true }]);

@@ -49,14 +49,25 @@ test("plain read gets the selection, the title, the URL and what is in view", as
 });
 
 test("a selection keeps the meaning of powers, struck text and a table's columns", async () => {
-  const page = await show(`<p>10<sup>6</sup> tides, <del>50 <b>big</b></del> 5 storms</p>
-    <table><tr><th><th>Spring<th>Neap<tr><td>Dover<td><td>yes<tr><td>Cork<td><p>yes</p><td></table><p>End</p>`);
+  const page = await show(`<p>10<sup>6+n<sup>2</sup></sup>+x<sub>1</sub> tides, <del>50 <b>big</b></del> 5 storms</p>
+    <table><tr><th><th>Spring<th>Neap<tr><td>Dover<td><td>yes<tr><td hidden><td>Cork<td><p>yes</p><td></table><p>End</p>`);
   await select(page, "body");
-  await reads("selection", "10^6 tides, ~~50 big~~ 5 storms\n\tSpring\tNeap\nDover\t\tyes\nCork\tyes\nEnd");
+  await reads(
+    "selection",
+    "10^{6+n^{2}}+x_{1} tides, ~~50 big~~ 5 storms\n\tSpring\tNeap\nDover\t\tyes\nCork\tyes\nEnd",
+  );
   await select(page, "table");
   await reads("selection", "\tSpring\tNeap\nDover\t\tyes\nCork\tyes");
   await select(page, "th:last-child");
   await reads("selection", "Neap");
+});
+
+test("code beside a gutter, and paragraphs in one cell, gain no tabs", async () => {
+  const page = await show(`<style>th { user-select: none } td { white-space: pre }</style>
+    <table><tr><th>1<td>all:<tr><th>2<td>\tcc tides.c</table>
+    <table><tr><td></td><td style="white-space: normal"><p>High</p><p>water</p></table>`);
+  await select(page, "body");
+  await reads("selection", "all:\n\tcc tides.c\nHigh\nwater");
 });
 
 test("an answer is withheld unless sensitive answers are allowed", async () => {
