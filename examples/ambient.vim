@@ -27,9 +27,11 @@
 "   A buffer that has been secret stays so until you delete it, even under another name. To decide
 "   for one buffer, `:let b:ambient_secret = 1` hides it and `:let b:ambient_secret = 0` shares it.
 "   A diff, a quickfix list or any other buffer that is no file on disk may quote a secret. There, the
-"   selection is withheld if a line of it comes from a secret file, has an address with a password, or
-"   sets KEY=, TOKEN=, SECRET= or PASSWORD=, in capitals, to six or more characters. A password in
-"   another form, or in an ordinary file, is not recognised.
+"   cursor's line or the whole selection is withheld if one of its lines:
+"   - comes from a secret file,
+"   - has an address with a password, or
+"   - sets KEY=, TOKEN=, SECRET= or PASSWORD=, in capitals, to six or more characters.
+"   A password in another form, or in an ordinary file, is not recognised.
 "
 " USE
 "   `read --last` and the bridge pick the app that you used last. A key that moves, scrolls, selects,
@@ -553,10 +555,25 @@ function! s:QuotesSecret(buffer, first, last) abort
   if match(l:lines, s:secret_variable) >= 0 || match(l:lines, s:password_in_address) >= 0
     return v:true
   endif
-  " A plain word before a colon, as in "token: expected", is a name only if there is such a file.
-  let l:names = filter(uniq(s:Matches(l:lines, s:name_in_search)), 'v:val =~# "^[.]\\|/" || !empty(getftype(v:val))')
-  let l:names += s:NamesInDiff(a:buffer, a:first, a:last, s:diff_reach)
-  return !empty(filter(l:names, 's:IsSecretFile(v:val)')) || s:HasSecretBuffer(s:Listed(a:buffer, a:first, a:last))
+  for l:name in s:NamesInSearch(l:lines) + s:NamesInDiff(a:buffer, a:first, a:last, s:diff_reach)
+    if s:IsSecretFile(l:name)
+      return v:true
+    endif
+  endfor
+  return s:HasSecretBuffer(s:Listed(a:buffer, a:first, a:last))
+endfunction
+
+" The files that these lines name, if they are the output of a search such as grep's.
+function! s:NamesInSearch(lines) abort
+  let l:names = []
+  for l:word in uniq(s:Matches(a:lines, s:name_in_search))
+    " A plain word, as in "token: expected", is a name only if there is such a file.
+    let l:looks_like_path = l:word[0] ==# '.' || stridx(l:word, '/') >= 0
+    if l:looks_like_path || !empty(getftype(l:word))
+      call add(l:names, l:word)
+    endif
+  endfor
+  return l:names
 endfunction
 
 function! s:IsDiff(buffer) abort

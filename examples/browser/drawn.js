@@ -187,6 +187,7 @@ class Drawing {
     const folded = parent.node.matches("details:not([open])");
     if (look.hidden || blendsIn || masked || folded || !isLegible(overlap(box, look[area]))) return null;
 
+    // Of a single line that sticks out of its box, keep the characters that are inside it.
     const { left, right } = look.reach;
     if (style.whiteSpace === "nowrap" && (box.left < left - 1 || box.right > right + 1)) {
       /** @param {DOMRect} part */
